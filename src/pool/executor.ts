@@ -23,6 +23,8 @@ export interface TaskReference {
 
 export interface Job<Part = unknown, Result = unknown, Event = unknown> {
   readonly task: TaskReference;
+  /** A task that this one calls. An executor may load it ahead, so that loading does not count as running. */
+  readonly preload?: TaskReference;
   /** Drawn lazily, as workers come free. */
   readonly parts: Iterable<Part> | AsyncIterable<Part>;
   readonly shared?: unknown;

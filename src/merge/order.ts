@@ -1,0 +1,47 @@
+import type { Compare } from "./types.js";
+
+/** Orders strings as their UTF-8 bytes are ordered, which is by code point. */
+export function compareUtf8(a: string, b: string): number {
+  const length = Math.min(a.length, b.length);
+  for (let i = 0; i < length; i++) {
+    const x = a.charCodeAt(i);
+    const y = b.charCodeAt(i);
+    if (x !== y) return liftSurrogate(x) - liftSurrogate(y);
+  }
+  return a.length - b.length;
+}
+
+/** Surrogates encode the code points above every other UTF-16 unit. */
+function liftSurrogate(unit: number): number {
+  return (unit & 0xf800) === 0xd800 ? unit + 0x10000 : unit;
+}
+
+/** Orders byte arrays byte by byte, a prefix first. */
+export function compareBytes(a: Uint8Array, b: Uint8Array): number {
+  const length = Math.min(a.length, b.length);
+  for (let i = 0; i < length; i++) {
+    if (a[i] !== b[i]) return a[i] - b[i];
+  }
+  return a.length - b.length;
+}
+
+export type Kind = "number" | "date" | "string" | "bigint" | "bytes";
+
+/** Keys have a natural order among those of their own kind. */
+export function kindOf(key: unknown): Kind | undefined {
+  if (typeof key === "number") return Number.isNaN(key) ? undefined : "number";
+  if (typeof key === "string") return "string";
+  if (typeof key === "bigint") return "bigint";
+  if (key instanceof Date) return Number.isNaN(key.getTime()) ? undefined : "date";
+  return key instanceof Uint8Array ? "bytes" : undefined;
+}
+
+/**
+ * A merge only asks whether a result is negative, so these need not tell ties from the rest. Strings and bigints
+ * have a function each, so that each compiles for one type. Numbers and dates are compared without a call.
+ */
+export const NATURAL_ORDER = {
+  string: (a: string, b: string) => (a < b ? -1 : 0),
+  bigint: (a: bigint, b: bigint) => (a < b ? -1 : 0),
+  bytes: compareBytes,
+} as Partial<Record<Kind, Compare<unknown>>>;

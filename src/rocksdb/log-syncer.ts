@@ -1,0 +1,64 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { join } from "node:path";
+import { ioError } from "../common/io-error.js";
+import type { Binding } from "./binding.js";
+import { isLogFile, listFolder, syncFolder } from "./folder.js";
+
+/** Forces the write-ahead log to disk, which the binding itself never does. */
+export class LogSyncer {
+  readonly #binding: Binding;
+  /** The newest log at the last sync. Older ones are synced to their end. */
+  #log: FileHandle | undefined;
+  #logNumber = 0;
+  #running: Promise<void> = Promise.resolve();
+  #waiting: Promise<void> | undefined;
+
+  constructor(binding: Binding) {
+    this.#binding = binding;
+  }
+
+  /**
+   * Resolves once every write that had finished before the call is on disk. Callers that come during one sync share the
+   * next. A failure lasts: the system may have dropped the pages, and a later success would not cover them.
+   */
+  sync(): Promise<void> {
+    if (!this.#waiting) {
+      this.#waiting = this.#running.then(() => {
+        this.#waiting = undefined;
+        return this.#syncLogs().catch((cause) => Promise.reject(ioError("sync", this.#binding.folder, cause)));
+      });
+      this.#running = this.#waiting;
+    }
+    return this.#waiting;
+  }
+
+  async close(): Promise<void> {
+    await this.#running.catch(() => {});
+    await this.#log?.close();
+  }
+
+  async #syncLogs(): Promise<void> {
+    const [current] = await Promise.all([this.#binding.currentLog(), this.#log?.datasync()]);
+    if (current === this.#logNumber) return;
+
+    const { folder } = this.#binding;
+    const names = (await listFolder(folder)).filter(isLogFile).sort((a, b) => numberOf(a) - numberOf(b));
+    for (const name of names) {
+      if (numberOf(name) <= this.#logNumber || numberOf(name) > current) continue;
+      const log = await open(join(folder, name), "r+").catch((cause: NodeJS.ErrnoException) => {
+        // RocksDB deletes a log only once its writes are in synced tables.
+        if (cause.code !== "ENOENT") throw cause;
+      });
+      if (!log) continue;
+      await this.#log?.close();
+      this.#log = log;
+      await log.datasync();
+    }
+    await syncFolder(folder);
+    this.#logNumber = current;
+  }
+}
+
+function numberOf(logFile: string): number {
+  return Number.parseInt(logFile, 10);
+}

@@ -1,0 +1,57 @@
+// Finding and fetching the blocks of one topic.
+import type { MillraceError } from "../common/errors.js";
+import type { Entry } from "../rocksdb/binding.js";
+import { type FamilyView, readPage } from "../rocksdb/pages.js";
+import { blockKey, damagedError, decodeBlock, numberOfKey } from "./format.js";
+import { firstOf, headOf, type Run, restOf } from "./run.js";
+import type { Extent, Topic } from "./topic.js";
+
+/** Up to `count` blocks: forward from the one that would hold `id`, or backward from the one that ends with it. */
+export async function fetchBlocks(
+  view: FamilyView,
+  topic: Topic,
+  id: number,
+  reverse: boolean,
+  count: number,
+): Promise<Entry[]> {
+  const { name, record } = topic;
+  const [low, high] = reverse ? [record.firstId, id] : [id, record.lastId];
+  const page = await readPage(view, { gte: blockKey(name, low), lte: blockKey(name, high), reverse }, count);
+  if (page.length === 0) throw missingError(view, topic, id);
+  return page;
+}
+
+/** Decodes the block that should cover `id`. Each block names the id before its own, so a lost one cannot go unnoticed. */
+export function openBlock(view: FamilyView, topic: Topic, { key, value }: Entry, id: number): Run {
+  const run = decodeBlock(
+    value,
+    view.binding.folder,
+    () => `the block of topic "${topic.name}" up to id ${numberOfKey(key)}`,
+  );
+  if (run.baseId >= id || run.lastId < id || run.lastId !== numberOfKey(key)) throw missingError(view, topic, id);
+  return run;
+}
+
+export async function blockAt(view: FamilyView, topic: Topic, id: number): Promise<Run> {
+  const [entry] = await fetchBlocks(view, topic, id, false, 1);
+  return openBlock(view, topic, entry, id);
+}
+
+/** The id of the first event at or after a time, or one past the last id. Times never fall, so this bisects. */
+export async function firstIdSince(view: FamilyView, topic: Topic, extent: Extent, time: number): Promise<number> {
+  if (time <= extent.firstTime) return extent.firstId;
+  if (time > extent.lastTime) return extent.lastId + 1;
+  let run = topic.tail;
+  let low = extent.firstId;
+  let high = topic.record.lastId;
+  while (!run || run.baseTime >= time || run.lastTime < time) {
+    if (run && run.lastTime < time) low = run.lastId + 1;
+    else if (run) high = run.baseId;
+    run = await blockAt(view, topic, low + Math.floor((high - low) / 2));
+  }
+  return firstOf(restOf(run, headOf(run, Infinity, time - 1, Infinity))).id;
+}
+
+function missingError(view: FamilyView, topic: Topic, id: number): MillraceError {
+  return damagedError(view.binding.folder, `topic "${topic.name}" lacks the block for id ${id}`);
+}

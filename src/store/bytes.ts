@@ -1,0 +1,62 @@
+/** The most bytes in the varint of a safe integer. */
+export const MAX_VARINT_BYTES = 8;
+
+/** Writes an unsigned LEB128 number and returns the offset after it. */
+export function writeVarint(bytes: Uint8Array, offset: number, value: number): number {
+  let at = offset;
+  let rest = value;
+  // Division, because shifts stop at 32 bits. The mask is exact for any safe integer.
+  for (; rest > 0x7f; rest = Math.floor(rest / 0x80)) bytes[at++] = (rest & 0x7f) | 0x80;
+  bytes[at] = rest;
+  return at + 1;
+}
+
+export class ByteReader {
+  readonly bytes: Buffer;
+  at: number;
+
+  constructor(bytes: Buffer, at: number) {
+    this.bytes = bytes;
+    this.at = at;
+  }
+
+  varint(): number {
+    const first = this.bytes[this.at++];
+    return first < 0x80 ? first : this.#longVarint(first);
+  }
+
+  #longVarint(first: number): number {
+    let value = first & 0x7f;
+    for (let byte = first, scale = 0x80; byte >= 0x80; scale *= 0x80) {
+      byte = this.bytes[this.at++];
+      value += (byte & 0x7f) * scale;
+    }
+    return value;
+  }
+}
+
+const CHUNK_BYTES = 2 ** 20;
+
+/** Scratch memory that is used again after `reset`. Fresh buffers would cost a page fault for every 4 KiB written. */
+export class Arena {
+  readonly #chunks: Buffer[] = [];
+  #chunk = 0;
+  #used = 0;
+
+  take(size: number): Buffer {
+    if (size > CHUNK_BYTES) return Buffer.allocUnsafeSlow(size);
+    if (this.#used + size > CHUNK_BYTES) {
+      this.#chunk++;
+      this.#used = 0;
+    }
+    this.#chunks[this.#chunk] ??= Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    this.#used += size;
+    return this.#chunks[this.#chunk].subarray(this.#used - size, this.#used);
+  }
+
+  reset(): void {
+    this.#chunks.splice(4);
+    this.#chunk = 0;
+    this.#used = 0;
+  }
+}

@@ -1,0 +1,200 @@
+// The keys and values of a store, as docs/store-format.md lays them out. Whatever a release wrote must stay readable:
+// add a layout or a key prefix, and never change one.
+import { crc32 } from "node:zlib";
+import { MillraceError } from "../common/errors.js";
+import { type Arena, ByteReader, MAX_VARINT_BYTES, writeVarint } from "./bytes.js";
+import { emptyRun, joinRuns, type Run, totalSize } from "./run.js";
+
+/** What a topic has in blocks. Later events are only in the journal. */
+export interface TopicRecord {
+  /** How many events were ever put in blocks, and how many of them have been trimmed. */
+  packedCount: number;
+  trimmedCount: number;
+  /** The first event in the blocks, if they hold any. */
+  firstId: number;
+  firstTime: number;
+  /** The last event ever put in a block. */
+  lastId: number;
+  lastTime: number;
+  /** The size of the last block's events, or 0 if there is no block. */
+  lastBlockBytes: number;
+}
+
+export interface TopicRuns {
+  name: string;
+  runs: Run[];
+}
+
+const BLOCK = 0x62;
+const RECORD = 0x63;
+const JOURNAL = 0x6a;
+const LAYOUT = 1;
+const CHECKSUM_BYTES = 4;
+const ENVELOPE_BYTES = 1 + CHECKSUM_BYTES;
+const MAX_RUN_HEADER_BYTES = 7 * MAX_VARINT_BYTES;
+const RECORD_FIELDS = [
+  "packedCount",
+  "trimmedCount",
+  "firstId",
+  "firstTime",
+  "lastId",
+  "lastTime",
+  "lastBlockBytes",
+] as const;
+
+export const RECORD_KEYS = { gte: Buffer.of(RECORD), lt: Buffer.of(RECORD + 1) };
+export const JOURNAL_KEYS = { gte: Buffer.of(JOURNAL), lt: Buffer.of(JOURNAL + 1) };
+
+/** A block is filed under its last id, so the first key at or after an id is the block that would hold it. */
+export function blockKey(topic: string, lastId: number): Buffer {
+  const length = Buffer.byteLength(topic);
+  const key = Buffer.allocUnsafe(3 + length + 8);
+  key[0] = BLOCK;
+  key.writeUInt16BE(length, 1);
+  key.write(topic, 3);
+  return endWithNumber(key, lastId);
+}
+
+export function recordKey(topic: string): Buffer {
+  return Buffer.from(String.fromCharCode(RECORD) + topic);
+}
+
+export function topicOfRecordKey(key: Buffer): string {
+  return key.toString("utf8", 1);
+}
+
+export function journalKey(sequence: number): Buffer {
+  const key = Buffer.allocUnsafe(1 + 8);
+  key[0] = JOURNAL;
+  return endWithNumber(key, sequence);
+}
+
+/** The id in a block's key, or the sequence number in a journal key. */
+export function numberOfKey(key: Buffer): number {
+  return key.readUInt32BE(key.length - 8) * 2 ** 32 + key.readUInt32BE(key.length - 4);
+}
+
+export function encodeBlock(runs: readonly Run[], arena: Arena): Buffer {
+  const value = arena.take(ENVELOPE_BYTES + MAX_RUN_HEADER_BYTES + totalSize(runs));
+  return seal(value, writeRun(value, 1, runs));
+}
+
+export function decodeBlock(value: Buffer, folder: string, what: () => string): Run {
+  return unseal(value, folder, what, readRun);
+}
+
+export function encodeRecord(record: TopicRecord, arena: Arena): Buffer {
+  const value = arena.take(ENVELOPE_BYTES + RECORD_FIELDS.length * MAX_VARINT_BYTES);
+  let at = 1;
+  for (const field of RECORD_FIELDS) at = writeVarint(value, at, record[field]);
+  return seal(value, at);
+}
+
+export function decodeRecord(value: Buffer, folder: string, topic: string): TopicRecord {
+  return unseal(
+    value,
+    folder,
+    () => `the record of topic "${topic}"`,
+    (reader) => ({
+      packedCount: reader.varint(),
+      trimmedCount: reader.varint(),
+      firstId: reader.varint(),
+      firstTime: reader.varint(),
+      lastId: reader.varint(),
+      lastTime: reader.varint(),
+      lastBlockBytes: reader.varint(),
+    }),
+  );
+}
+
+export function encodeJournalEntry(parts: readonly TopicRuns[], arena: Arena): Buffer {
+  let size = ENVELOPE_BYTES + MAX_VARINT_BYTES;
+  for (const { name, runs } of parts)
+    size += MAX_VARINT_BYTES + 3 * name.length + MAX_RUN_HEADER_BYTES + totalSize(runs);
+  const value = arena.take(size);
+  let at = writeVarint(value, 1, parts.length);
+  for (const { name, runs } of parts) {
+    at = writeVarint(value, at, Buffer.byteLength(name));
+    at = writeRun(value, at + value.write(name, at), runs);
+  }
+  return seal(value, at);
+}
+
+export function decodeJournalEntry(value: Buffer, folder: string, sequence: number): TopicRuns[] {
+  return unseal(
+    value,
+    folder,
+    () => `journal entry ${sequence}`,
+    (reader) => {
+      const parts: TopicRuns[] = [];
+      for (let left = reader.varint(); left > 0 && reader.at < value.length; left--) {
+        const length = reader.varint();
+        const name = value.toString("utf8", reader.at, reader.at + length);
+        reader.at += length;
+        parts.push({ name, runs: [readRun(reader)] });
+      }
+      return parts;
+    },
+  );
+}
+
+export function damagedError(folder: string, problem: string, cause?: unknown): MillraceError {
+  return new MillraceError("DAMAGED", `${folder} is damaged: ${problem}`, { cause, position: { file: folder } });
+}
+
+export function newerFormatError(folder: string, problem: string): MillraceError {
+  return new MillraceError("VERSION_MISMATCH", `${folder} was written by a newer millrace: ${problem}`, {
+    position: { file: folder },
+  });
+}
+
+function endWithNumber(key: Buffer, number: number): Buffer {
+  key.writeUInt32BE(Math.floor(number / 2 ** 32), key.length - 8);
+  key.writeUInt32BE(number >>> 0, key.length - 4);
+  return key;
+}
+
+function writeRun(value: Buffer, offset: number, runs: readonly Run[]): number {
+  const [first] = runs;
+  const last = runs[runs.length - 1];
+  let at = writeVarint(value, offset, first.baseCount);
+  at = writeVarint(value, at, first.baseId + 1);
+  at = writeVarint(value, at, first.baseTime);
+  at = writeVarint(value, at, last.baseCount + last.count - first.baseCount);
+  at = writeVarint(value, at, last.lastId - first.baseId - 1);
+  at = writeVarint(value, at, last.lastTime - first.baseTime);
+  at = writeVarint(value, at, totalSize(runs));
+  return joinRuns(runs, value, at).end;
+}
+
+function readRun(reader: ByteReader): Run {
+  const run = emptyRun(reader.varint(), reader.varint() - 1, reader.varint(), reader.bytes);
+  run.count = reader.varint();
+  run.lastId += reader.varint() + 1;
+  run.lastTime += reader.varint();
+  const size = reader.varint();
+  run.start = reader.at;
+  reader.at += size;
+  run.end = reader.at;
+  return run;
+}
+
+/** Puts the layout before, and the checksum after, a body that runs from offset 1 up to `end`. */
+function seal(value: Buffer, end: number): Buffer {
+  value[0] = LAYOUT;
+  return value.subarray(0, value.writeUInt32LE(crc32(value.subarray(0, end)), end));
+}
+
+/** The CRC-32 of any bytes followed by their own CRC-32, low byte first. */
+const CHECKSUM_RESIDUE = 0x2144df1c;
+
+function unseal<Body>(value: Buffer, folder: string, what: () => string, read: (reader: ByteReader) => Body): Body {
+  if (value.length < ENVELOPE_BYTES || crc32(value) !== CHECKSUM_RESIDUE) {
+    throw damagedError(folder, `${what()} fails its checksum`);
+  }
+  if (value[0] !== LAYOUT) throw newerFormatError(folder, `${what()} has layout ${value[0]}`);
+  const reader = new ByteReader(value, 1);
+  const body = read(reader);
+  if (reader.at !== value.length - CHECKSUM_BYTES) throw damagedError(folder, `${what()} has the wrong length`);
+  return body;
+}

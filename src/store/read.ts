@@ -1,0 +1,127 @@
+import { compareUtf8 } from "../merge/index.js";
+import { mergePages } from "../rocksdb/merge-pages.js";
+import { inAdvance } from "../rocksdb/pages.js";
+import type { Producer } from "../rocksdb/reader.js";
+import type { Query } from "./query.js";
+import type { Moment, Selection, Source, Watch } from "./source.js";
+import { endOf, extentOf, type Topic } from "./topic.js";
+import { type ScanPlan, type Span, TopicScan } from "./topic-scan.js";
+import type { StoredEvent } from "./types.js";
+
+const MAX_PAGE_BYTES = 512 * 2 ** 10;
+/** How many events a read keeps decoded, over all topics. Few enough to die young. */
+const DECODED_EVENTS = 4096;
+/** Each native iterator pins a table block from every level, so thousands of topics must take turns. */
+const OPEN_ITERATORS = 32;
+
+/**
+ * Takes a read's moment at once. A follower then reads each later moment from where the one before ended, topic by
+ * topic, so that nothing is missed or repeated.
+ */
+export function startRead(
+  source: Source,
+  selection: Selection,
+  query: Query,
+): { produce: Producer<StoredEvent>; release(): void } {
+  let held: Promise<Moment> | undefined = inAdvance(source.moment(selection));
+  const release = (): void => {
+    held?.then(
+      (moment) => moment.release(),
+      () => {},
+    );
+    held = undefined;
+  };
+  async function* batches(watch: Watch | undefined, stop: AbortSignal): AsyncGenerator<StoredEvent[], void> {
+    const positions = new Map<string, number>();
+    while (held) {
+      const moment = await held;
+      yield* readMoment(moment, query, positions);
+      release();
+      if (!watch) return;
+      for (const topic of moment.topics) positions.set(topic.name, endOf(topic).lastId);
+      await watch.changed();
+      if (!stop.aborted) held = source.moment(watch.takeTopics());
+    }
+  }
+  return { produce: (stop) => batches(query.follow ? source.watch(selection, stop) : undefined, stop), release };
+}
+
+/** The events of one moment, merged by id. `positions` has the last id of each topic that was read before. */
+function readMoment(
+  moment: Moment,
+  query: Query,
+  positions: ReadonlyMap<string, number>,
+): AsyncIterable<StoredEvent[]> {
+  const { since, until, reverse, limit, readAheadBytes } = query;
+  const spans = moment.topics
+    .map((topic) => spanOf(topic, query, positions.get(topic.name)))
+    .filter((span) => span !== undefined);
+  const wanted = narrowToLimit(spans, query).sort((a, b) => compareUtf8(a.topic.name, b.topic.name));
+  // Ties go to the earlier source, so this makes a reverse read the exact mirror of a forward one.
+  if (reverse) wanted.reverse();
+
+  const share = readAheadBytes / wanted.length;
+  const plan: ScanPlan = {
+    view: moment.view,
+    since,
+    until,
+    reverse,
+    limit,
+    pageBytes: Math.min(share, MAX_PAGE_BYTES),
+    readsAhead: share >= 2 * MAX_PAGE_BYTES,
+    batchEvents: Math.min(Math.max(Math.floor(DECODED_EVENTS / wanted.length), 4), 1024),
+    gate: createGate(OPEN_ITERATORS),
+  };
+  const sources = wanted.map((span) => new TopicScan(span, plan).batches());
+  if (sources.length === 1) return sources[0];
+  return mergePages(sources, { key: (event) => event.id, descending: reverse, assumeSorted: true });
+}
+
+function spanOf(topic: Topic, query: Query, position = -Infinity): Span | undefined {
+  const extent = extentOf(topic);
+  if (!extent || extent.lastTime < query.since || extent.firstTime >= query.until) return undefined;
+  let low = Math.max(query.low, extent.firstId, position + 1);
+  let high = Math.min(query.high, extent.lastId);
+  if (query.after) {
+    const order = query.after.topic === undefined ? 0 : compareUtf8(topic.name, query.after.topic);
+    if (query.reverse) high = Math.min(high, query.after.id - (order < 0 ? 0 : 1));
+    else low = Math.max(low, query.after.id + (order > 0 ? 0 : 1));
+  }
+  return low <= high ? { topic, extent, low, high } : undefined;
+}
+
+/**
+ * A span that starts at its topic's own first (or last) event is known to give that event. With `limit` such events
+ * known, nothing beyond them can be needed: the newest 50 of any number of topics lie in about 50 of them.
+ */
+function narrowToLimit(spans: Span[], { reverse, limit, since, until }: Query): Span[] {
+  if (spans.length <= limit) return spans;
+  const known: number[] = [];
+  for (const { extent, low, high } of spans) {
+    const [id, time] = reverse ? [extent.lastId, extent.lastTime] : [extent.firstId, extent.firstTime];
+    if (id >= low && id <= high && time >= since && time < until) known.push(id);
+  }
+  if (known.length < limit) return spans;
+  const edge = Float64Array.from(known).sort()[reverse ? known.length - limit : limit - 1];
+  for (const span of spans) {
+    if (reverse) span.low = Math.max(span.low, edge);
+    else span.high = Math.min(span.high, edge);
+  }
+  return spans.filter(({ low, high }) => low <= high);
+}
+
+function createGate(width: number): ScanPlan["gate"] {
+  const waiting: (() => void)[] = [];
+  let free = width;
+  return async (work) => {
+    if (free > 0) free--;
+    else await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const next = waiting.pop();
+      if (next) next();
+      else free++;
+    }
+  };
+}

@@ -1,0 +1,166 @@
+import { MillraceError } from "../common/errors.js";
+import type { Operation } from "../rocksdb/binding.js";
+import type { FamilyView } from "../rocksdb/pages.js";
+import { blockAt, firstIdSince } from "./blocks.js";
+import type { Arena } from "./bytes.js";
+import {
+  blockKey,
+  decodeBlock,
+  encodeBlock,
+  encodeJournalEntry,
+  encodeRecord,
+  JOURNAL_KEYS,
+  journalKey,
+  recordKey,
+  type TopicRecord,
+  type TopicRuns,
+} from "./format.js";
+import { firstOf, type Run, sizeOf, sliceRun, totalSize } from "./run.js";
+import { BLOCK_BYTES } from "./stage.js";
+import { extentOf, hasBlocks, newTopic, type Topic, withTail } from "./topic.js";
+
+/** Less than this is not worth a key of its own: it goes to the journal, or is joined to what follows it. */
+const SMALL_BLOCK_BYTES = 4 * 2 ** 10;
+/** A tail that has grown to this is written as a block. */
+const FULL_TAIL_BYTES = 16 * 2 ** 10;
+
+/** Trimming removes the events up to an id that are also before a time. */
+export interface TrimBounds {
+  high: number;
+  until: number;
+}
+
+/** One atomic write in the making, and what the topics will be once it is stored. */
+export class Update {
+  readonly operations: Operation[] = [];
+  readonly topics: Topic[] = [];
+  journalBytes = 0;
+  /** The store before the write. */
+  readonly #view: FamilyView;
+  readonly #arena: Arena;
+
+  constructor(view: FamilyView, arena: Arena) {
+    this.#view = view;
+    this.#arena = arena;
+  }
+
+  /** A topic with enough for a block gets one. The rest share one journal entry, however many they are. */
+  append(parts: readonly TopicRuns[], topics: ReadonlyMap<string, Topic>, sequence: number): void {
+    const small: TopicRuns[] = [];
+    for (const part of parts) {
+      const { name, runs } = part;
+      const topic = topics.get(name) ?? newTopic(name);
+      const { tail } = topic;
+      const size = totalSize(runs);
+      if (size >= SMALL_BLOCK_BYTES || (tail && sizeOf(tail) + size >= FULL_TAIL_BYTES)) {
+        this.#putBlocks(topic, tail ? [tail, ...runs] : runs);
+      } else {
+        small.push(part);
+        this.topics.push(withTail(topic, runs));
+      }
+    }
+    if (small.length === 0) return;
+    const entry = encodeJournalEntry(small, this.#arena);
+    this.#put(journalKey(sequence), entry);
+    this.journalBytes = entry.length;
+  }
+
+  /** Moves tails into blocks, each joined to its topic's last block if that is small. */
+  async pack(topics: readonly Topic[]): Promise<void> {
+    const { binding, family } = this.#view;
+    const joining = topics.filter(
+      (topic) => topic.tail && hasBlocks(topic) && topic.record.lastBlockBytes < SMALL_BLOCK_BYTES,
+    );
+    const keys = joining.map(({ name, record }) => blockKey(name, record.lastId));
+    const values = keys.length > 0 ? await binding.getMany(family, keys) : [];
+    let next = 0;
+    for (const topic of topics) {
+      if (!topic.tail) continue;
+      const index = topic === joining[next] ? next++ : undefined;
+      const last = index === undefined ? undefined : soundBlock(values[index], binding.folder);
+      if (last) this.operations.push(binding.delete(family, keys[index as number]));
+      this.#putBlocks(topic, last ? [last, topic.tail] : [topic.tail]);
+    }
+  }
+
+  /** Deletes the entries before `sequence`, whose events must all be in blocks. */
+  dropJournal(sequence: number): void {
+    this.#deleteRange(JOURNAL_KEYS.gte, journalKey(sequence));
+  }
+
+  /** Removes the start of a topic that has no tail, and returns how many events that was. */
+  async trim(topic: Topic, { high, until }: TrimBounds): Promise<number> {
+    const { name, record } = topic;
+    const extent = extentOf(topic);
+    if (!extent) return 0;
+    const keepFrom = Math.min(high + 1, await firstIdSince(this.#view, topic, extent, until));
+    if (keepFrom <= extent.firstId) return 0;
+
+    const trimmed = { ...record, trimmedCount: record.packedCount, firstId: 0, firstTime: 0, lastBlockBytes: 0 };
+    if (keepFrom <= extent.lastId) {
+      const kept = sliceRun(await blockAt(this.#view, topic, keepFrom), keepFrom, Infinity);
+      ({ id: trimmed.firstId, time: trimmed.firstTime } = firstOf(kept));
+      trimmed.trimmedCount = kept.baseCount;
+      trimmed.lastBlockBytes = kept.lastId === record.lastId ? sizeOf(kept) : record.lastBlockBytes;
+      this.#putBlock(name, [kept]);
+    }
+    this.#deleteRange(blockKey(name, record.firstId), blockKey(name, keepFrom));
+    this.#putRecord(name, trimmed);
+    return trimmed.trimmedCount - record.trimmedCount;
+  }
+
+  #putBlocks(topic: Topic, runs: readonly Run[]): void {
+    const { name, record } = topic;
+    let block: Run[] = [];
+    let blockBytes = 0;
+    for (const run of runs) {
+      if (blockBytes >= SMALL_BLOCK_BYTES && blockBytes + sizeOf(run) > BLOCK_BYTES) {
+        this.#putBlock(name, block);
+        block = [];
+        blockBytes = 0;
+      }
+      block.push(run);
+      blockBytes += sizeOf(run);
+    }
+    this.#putBlock(name, block);
+
+    const first = hasBlocks(topic) ? { id: record.firstId, time: record.firstTime } : firstOf(runs[0]);
+    const last = runs[runs.length - 1];
+    this.#putRecord(name, {
+      packedCount: last.baseCount + last.count,
+      trimmedCount: record.trimmedCount,
+      firstId: first.id,
+      firstTime: first.time,
+      lastId: last.lastId,
+      lastTime: last.lastTime,
+      lastBlockBytes: blockBytes,
+    });
+  }
+
+  #putBlock(name: string, runs: readonly Run[]): void {
+    this.#put(blockKey(name, runs[runs.length - 1].lastId), encodeBlock(runs, this.#arena));
+  }
+
+  #putRecord(name: string, record: TopicRecord): void {
+    this.#put(recordKey(name), encodeRecord(record, this.#arena));
+    this.topics.push(newTopic(name, record));
+  }
+
+  #put(key: Buffer, value: Buffer): void {
+    this.operations.push(this.#view.binding.put(this.#view.family, key, value));
+  }
+
+  #deleteRange(gte: Buffer, lt: Buffer): void {
+    this.operations.push(this.#view.binding.deleteRange(this.#view.family, gte, lt));
+  }
+}
+
+/** A damaged block is left as it is, for a read to report. It must not stop newer events from being packed. */
+function soundBlock(value: Buffer | undefined, folder: string): Run | undefined {
+  try {
+    return value && decodeBlock(value, folder, () => "a block");
+  } catch (error) {
+    if (error instanceof MillraceError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,106 @@
+import { once } from "node:events";
+import { invalidOption, MillraceError } from "../common/errors.js";
+import { parseCount, parseDuration } from "../common/units.js";
+import { ALL_TOPICS, openStore, type Store, type StoreOptions, type Topics } from "../store/index.js";
+import { parseTopics } from "../store/query.js";
+import { interruptSignal, report } from "./process.js";
+import { appendLines, checkReadable } from "./store-input.js";
+import { formatEvents, formatTopics } from "./store-output.js";
+
+type Texts<Name extends string> = Partial<Record<Name, string>>;
+type Switches<Name extends string> = Partial<Record<Name, true>>;
+
+export type ReadFlags = Texts<"gt" | "gte" | "lt" | "lte" | "after" | "since" | "until" | "limit"> &
+  Switches<"reverse" | "follow" | "meta">;
+export type TrimFlags = Texts<"lt" | "lte" | "until" | "olderThan"> & Switches<"all" | "compact">;
+
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d))?$/;
+
+export async function append(folder: string, topic: string, files: string[]): Promise<void> {
+  parseTopics(topic);
+  await checkReadable(files);
+  await withStore(folder, {}, (store, signal) => appendLines(store, topic, files, signal));
+}
+
+export async function read(folder: string, names: string[], flags: ReadFlags): Promise<void> {
+  const { reverse, follow, meta } = flags;
+  const options = {
+    ...parseCounts(flags, ["gt", "gte", "lt", "lte", "after", "limit"]),
+    since: parseTime(flags.since, "--since"),
+    until: parseTime(flags.until, "--until"),
+    reverse,
+    follow,
+  };
+  await withStore(folder, { readOnly: true }, async (store, signal) => {
+    // A follower may be waiting for a topic's first event.
+    if (!follow) await checkTopics(store, folder, names);
+    for await (const events of store.readBatches(orAll(names), { ...options, signal })) {
+      const { output, refusal } = formatEvents(events, meta, process.stdout.isTTY);
+      if (!process.stdout.write(output)) await once(process.stdout, "drain", { signal }).catch(() => {});
+      if (refusal) throw refusal;
+    }
+  });
+}
+
+export function listTopics(folder: string, json: boolean | undefined): Promise<void> {
+  return withStore(folder, { readOnly: true }, async (store) => {
+    process.stdout.write(formatTopics(await store.topics(), json, process.stdout.isTTY));
+  });
+}
+
+export async function trim(folder: string, names: string[], flags: TrimFlags): Promise<void> {
+  if (names.length > 0 === (flags.all ?? false)) throw invalidOption("name the topics to trim, or give --all");
+  if ((flags.lt ?? flags.lte ?? flags.until ?? flags.olderThan) === undefined) {
+    throw invalidOption("say what to trim, with --lt, --lte, --until or --older-than");
+  }
+  const bounds = {
+    ...parseCounts(flags, ["lt", "lte"]),
+    until: parseTime(flags.until, "--until"),
+    olderThan: flags.olderThan === undefined ? undefined : Math.round(parseDuration(flags.olderThan, "--older-than")),
+  };
+  await withStore(folder, { create: false }, async (store, signal) => {
+    await checkTopics(store, folder, names);
+    const removed = await store.trim(orAll(names), { ...bounds, signal });
+    report(`removed ${removed} ${removed === 1 ? "event" : "events"}`);
+    if (flags.compact) await store.compact({ signal });
+  });
+}
+
+async function withStore(
+  folder: string,
+  options: StoreOptions,
+  work: (store: Store, signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const signal = interruptSignal();
+  const store = await openStore(folder, { ...options, signal });
+  await work(store, signal).finally(() => store.close());
+}
+
+function orAll(names: string[]): Topics {
+  return names.length > 0 ? names : ALL_TOPICS;
+}
+
+async function checkTopics(store: Store, folder: string, names: string[]): Promise<void> {
+  const known = new Set((await store.topics(names)).map(({ topic }) => topic));
+  const unknown = names.find((name) => !known.has(name));
+  if (unknown !== undefined) throw new MillraceError("NOT_FOUND", `${folder} has no topic "${unknown}"`);
+}
+
+function parseCounts<Name extends string>(flags: Texts<NoInfer<Name>>, names: Name[]): Partial<Record<Name, number>> {
+  const counts: Partial<Record<Name, number>> = {};
+  for (const name of names) {
+    const text = flags[name];
+    if (text !== undefined) counts[name] = parseCount(text, `--${name}`);
+  }
+  return counts;
+}
+
+function parseTime(text: string | undefined, option: string): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^[\d.]+[a-z]+$/.test(text)) return Date.now() - parseDuration(text, option);
+  const day = ISO_TIME.exec(text)?.[1];
+  const time = Date.parse(text);
+  // Date.parse takes 30 February as 2 March.
+  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
+  throw invalidOption(`${option} takes a time such as 2026-03-01, 2026-03-01T12:00Z or 2h, not "${text}"`);
+}

@@ -1,0 +1,154 @@
+import { MillraceError, messageOf } from "../common/errors.js";
+import type { Batch } from "./batch-queue.js";
+import { InvalidRowsError } from "./invalid-rows-error.js";
+import { type Tally, tell } from "./metrics.js";
+import type { Settings } from "./settings.js";
+import type { Settler } from "./settler.js";
+import type { DeadLetter, Message } from "./types.js";
+import type { Waits } from "./waits.js";
+
+/** The state of one batch on its way to the sink. */
+export interface Delivery<Row> {
+  readonly key: unknown;
+  /** Acks and nacks under way, which need no worker. */
+  readonly settling: Promise<void>[];
+  readonly invalid: Message<Row>[];
+  /** One for each of `invalid`. */
+  readonly letters: DeadLetter<Row>[];
+}
+
+/** Takes batches to the sink: retries passing faults, finds invalid rows, and starts every message's ack or nack. */
+export class Courier<Row> {
+  #backingOff = 0;
+  #lastAttemptFailed = false;
+  #writes = 0;
+  #idPrefix: string | undefined;
+
+  constructor(
+    private readonly settings: Settings<Row>,
+    private readonly waits: Waits,
+    private readonly tally: Tally,
+    private readonly settler: Settler<Row>,
+  ) {}
+
+  get sinkIsFailing(): boolean {
+    return this.#backingOff > 0 || this.#lastAttemptFailed;
+  }
+
+  /** Never rejects. */
+  async deliver({ messages, lane, refusal }: Batch<Row>): Promise<Delivery<Row>> {
+    const delivery: Delivery<Row> = { key: lane.key, settling: [], invalid: [], letters: [] };
+    if (refusal) this.#markInvalid(delivery, messages[0], refusal);
+    else await this.#write(delivery, messages);
+    if (delivery.invalid.length > 0) await this.#handOverInvalid(delivery);
+    return delivery;
+  }
+
+  async #write(delivery: Delivery<Row>, messages: Message<Row>[]): Promise<void> {
+    const { write } = this.settings;
+    this.#idPrefix ??= crypto.randomUUID();
+    const batchId = `${this.#idPrefix}-${this.#writes++}`;
+    const error = await this.#persist("the write", async (signal, attempt) => {
+      const startMs = performance.now();
+      try {
+        // Each attempt gets an array of its own, as a sink may sort or empty it.
+        await write(rowsOf(messages), { signal, key: delivery.key, attempt, batchId });
+      } finally {
+        this.tally.time("write", startMs);
+      }
+    });
+    if (!error) delivery.settling.push(this.settler.ack(messages));
+    else if (error instanceof InvalidRowsError) await this.#isolate(delivery, messages, error);
+    else delivery.settling.push(this.settler.nack(messages, () => error));
+  }
+
+  async #isolate(delivery: Delivery<Row>, messages: Message<Row>[], cause: InvalidRowsError): Promise<void> {
+    const reasons = new Map(cause.rows.map(({ index, reason }) => [index, reason]));
+    const others = messages.filter((_, index) => !reasons.has(index));
+    const namesRealRows = reasons.size > 0 && others.length + reasons.size === messages.length;
+    if (namesRealRows) {
+      messages.forEach((message, index) => {
+        if (!reasons.has(index)) return;
+        const error = new MillraceError("BAD_RECORD", reasons.get(index) ?? cause.message, { cause });
+        this.#markInvalid(delivery, message, error);
+      });
+      if (others.length === 0) return;
+      if (cause.othersWritten) delivery.settling.push(this.settler.ack(others));
+      else await this.#write(delivery, others);
+    } else if (messages.length === 1) {
+      this.#markInvalid(delivery, messages[0], cause);
+    } else {
+      // One half after the other, to keep the order of rows.
+      const half = messages.length >> 1;
+      await this.#write(delivery, messages.slice(0, half));
+      await this.#write(delivery, messages.slice(half));
+    }
+  }
+
+  #markInvalid(delivery: Delivery<Row>, message: Message<Row>, error: MillraceError): void {
+    const letter = { data: message?.data, error };
+    delivery.invalid.push(message);
+    delivery.letters.push(letter);
+    this.tally.counts.invalid++;
+    tell(this.settings.onInvalid, letter);
+  }
+
+  async #handOverInvalid({ invalid, letters, settling }: Delivery<Row>): Promise<void> {
+    const { deadLetter, nackDelayMs } = this.settings;
+    const failure =
+      deadLetter && (await this.#persist("the dead letter", (signal) => deadLetter([...letters], { signal })));
+    if (deadLetter && !failure) {
+      this.tally.counts.deadLettered += invalid.length;
+      settling.push(this.settler.ack(invalid));
+    } else {
+      settling.push(this.settler.nack(invalid, (index) => failure ?? letters[index].error, nackDelayMs));
+    }
+  }
+
+  /** Tries until the work is done, its rows are refused, or attempts or time run out. Returns the error, if any. */
+  async #persist(
+    what: string,
+    work: (signal: AbortSignal, attempt: number) => unknown,
+  ): Promise<MillraceError | undefined> {
+    const { waits } = this;
+    const { timeoutMs, attempts, minDelayMs, maxDelayMs, onError } = this.settings;
+    let attempt = 1;
+    let delayMs = minDelayMs;
+    try {
+      while (!waits.ended) {
+        try {
+          await waits.within(timeoutMs, what, (signal) => work(signal, attempt));
+          this.#lastAttemptFailed = false;
+          return undefined;
+        } catch (cause) {
+          if (waits.ended) break;
+          this.#lastAttemptFailed = !(cause instanceof InvalidRowsError);
+          if (cause instanceof InvalidRowsError) return cause;
+          const error = asWriteError(what, cause);
+          const willRetry = attempt < attempts;
+          this.tally.counts.faults++;
+          tell(onError, error, { willRetry });
+          if (!willRetry) return error;
+        }
+        if (attempt++ === 1) this.#backingOff++;
+        // Jitter keeps workers, and loaders, that failed together from coming back together.
+        await waits.pause(Math.min(delayMs, maxDelayMs) * (0.5 + Math.random() / 2));
+        delayMs *= 2;
+      }
+      return waits.ended;
+    } finally {
+      if (attempt > 1) this.#backingOff--;
+    }
+  }
+}
+
+function rowsOf<Row>(messages: readonly Message<Row>[]): Row[] {
+  const rows = new Array<Row>(messages.length);
+  for (let index = 0; index < messages.length; index++) rows[index] = messages[index].data;
+  return rows;
+}
+
+function asWriteError(what: string, cause: unknown): MillraceError {
+  if (cause instanceof MillraceError) return cause;
+  return new MillraceError("WRITE_FAILED", `${what} failed: ${messageOf(cause)}`, { cause });
+}

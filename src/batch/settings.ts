@@ -18,7 +18,7 @@ function countOrInfinity(count: number, option: string): number {
 }
 
 /** Checks the numeric options and fills in their defaults. */
-export function resolveLimits(options: Omit<BatcherOptions<never>, "write">) {
+export function resolveLimits(options: Omit<BatcherOptions<never>, "write" | "key" | "deadLetter">) {
   const { workers = {}, retry = {} } = options;
   if (typeof retry !== "object") throw invalidOption("retry takes { attempts, minDelayMs, maxDelayMs }");
   const range = typeof workers === "object" ? workers : { min: workers, max: workers };

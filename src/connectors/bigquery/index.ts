@@ -1,1 +1,1 @@
-export {};
+export { type BigQuerySinkOptions, openBigQuerySink } from "./sink.js";

@@ -1,1 +1,1 @@
-export {};
+export { type NatsSourceOptions, openNatsSource } from "./source.js";

@@ -1,1 +1,1 @@
-export {};
+export { openPostgresSink, type PostgresSinkOptions } from "./sink.js";

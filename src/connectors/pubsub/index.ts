@@ -1,1 +1,1 @@
-export {};
+export { openPubSubSource, type PubSubSourceOptions } from "./source.js";

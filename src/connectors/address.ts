@@ -1,0 +1,115 @@
+// Sources and sinks named by text, as on the command line. Each connector loads only when it is named.
+import { invalidOption } from "../common/errors.js";
+import { redactUrl } from "../common/redact-url.js";
+import { openJsonLinesSource } from "./json-lines-source.js";
+import { parseUrl } from "./opening.js";
+import type { OpenOptions, Sink, Source } from "./types.js";
+
+export interface OpenSourceOptions extends OpenOptions {
+  /** Leaves a NATS consumer as it is. */
+  peek?: boolean;
+  /** The batcher's limits, for a queue that must be told how much to lease. */
+  maxLeased?: number;
+  maxLeasedBytes?: number;
+}
+
+const SOURCES = "a file, -, nats://HOST/STREAM/CONSUMER or pubsub://PROJECT/SUBSCRIPTION";
+const SINKS = "store:FOLDER, postgres://HOST/DATABASE?table=TABLE or bigquery://PROJECT/DATASET/TABLE";
+
+/** A letter and a colon is a Windows drive. */
+function schemeOf(address: string): string | undefined {
+  return /^([a-z][\w+.-]+):\//i.exec(address)?.[1].toLowerCase();
+}
+
+/** The parameters of an address. Each is taken by name, so that a misspelt one is left over. */
+class Parameters {
+  constructor(private readonly values: URLSearchParams) {}
+
+  text(name: string): string | undefined {
+    const value = this.values.get(name) ?? undefined;
+    this.values.delete(name);
+    return value;
+  }
+
+  flag(name: string): boolean {
+    const value = this.text(name) ?? "false";
+    if (!["", "true", "false"].includes(value)) throw invalidOption(`${name} takes true or false, not "${value}"`);
+    return value !== "false";
+  }
+
+  refuseTheRest(): void {
+    for (const name of this.values.keys()) throw invalidOption(`unknown parameter "${name}"`);
+  }
+}
+
+function namesIn(url: URL, address: string, form: string): string[] {
+  const names = [url.host, ...url.pathname.split("/").slice(1)];
+  if (names.length === form.split("/").length && !names.includes("")) return names.map(decodeURIComponent);
+  throw invalidOption(`${redactUrl(address)} is not of the form ${url.protocol}//${form}`);
+}
+
+export async function openSource(address: string, options: OpenSourceOptions = {}): Promise<Source> {
+  const scheme = schemeOf(address);
+  if (!scheme) return openJsonLinesSource(address === "-" ? process.stdin : address);
+  const url = parseUrl(address);
+  const parameters = new Parameters(url.searchParams);
+  if (scheme === "nats" || scheme === "tls") {
+    const [, stream, consumer] = namesIn(url, address, "HOST/STREAM/CONSUMER");
+    const credentialsFile = parameters.text("creds");
+    parameters.refuseTheRest();
+    url.pathname = "";
+    const { openNatsSource } = await import("./nats/source.js");
+    return openNatsSource({ ...options, url: url.href, stream, consumer, credentialsFile });
+  }
+  if (scheme === "pubsub") {
+    const [project, subscription] = namesIn(url, address, "PROJECT/SUBSCRIPTION");
+    parameters.refuseTheRest();
+    const { openPubSubSource } = await import("./pubsub/source.js");
+    return openPubSubSource({ ...options, project, subscription });
+  }
+  throw invalidOption(`${redactUrl(address)} is not a source; use ${SOURCES}`);
+}
+
+export async function openSink(address: string, options: OpenOptions = {}): Promise<Sink> {
+  if (address.startsWith("store:")) return openStoreAddress(address);
+  const scheme = schemeOf(address);
+  if (scheme === "postgres" || scheme === "postgresql") return openPostgresAddress(address, options);
+  if (scheme === "bigquery") return openBigQueryAddress(address, options);
+  throw invalidOption(`${redactUrl(address)} is not a sink; use ${SINKS}`);
+}
+
+async function openStoreAddress(address: string): Promise<Sink> {
+  const [path, ...query] = address.slice("store:".length).split("?");
+  const parameters = new Parameters(new URLSearchParams(query.join("?")));
+  const topics = { topic: parameters.text("topic"), topicField: parameters.text("topic-field") };
+  parameters.refuseTheRest();
+  const { openStoreSink } = await import("./store-sink.js");
+  return openStoreSink({ store: path, ...topics });
+}
+
+/** The other parameters, such as sslmode, are the client's. */
+async function openPostgresAddress(address: string, options: OpenOptions): Promise<Sink> {
+  const url = parseUrl(address);
+  const parameters = new Parameters(url.searchParams);
+  const table = parameters.text("table");
+  if (!table) throw invalidOption(`${redactUrl(address)} needs ?table=TABLE`);
+  const key = parameters.text("key")?.split(",");
+  const ignoreUnknown = parameters.flag("ignore-unknown");
+  const { openPostgresSink } = await import("./postgres/sink.js");
+  return openPostgresSink({ ...options, url: url.href, table, key, ignoreUnknown });
+}
+
+async function openBigQueryAddress(address: string, options: OpenOptions): Promise<Sink> {
+  const url = parseUrl(address);
+  const parameters = new Parameters(url.searchParams);
+  const [project, dataset, table] = namesIn(url, address, "PROJECT/DATASET/TABLE");
+  const choices = {
+    key: parameters.text("key"),
+    create: parameters.flag("create"),
+    addColumns: parameters.flag("add-columns"),
+    ignoreUnknown: parameters.flag("ignore-unknown"),
+  };
+  parameters.refuseTheRest();
+  const { openBigQuerySink } = await import("./bigquery/sink.js");
+  return openBigQuerySink({ ...options, project, dataset, table, ...choices });
+}

@@ -1,0 +1,94 @@
+import { randomUUID } from "node:crypto";
+import { open } from "node:fs/promises";
+import { Readable } from "node:stream";
+import type { Message } from "../batch/types.js";
+import type { MillraceError } from "../common/errors.js";
+import { ioError } from "../common/io-error.js";
+import { lineBatches } from "../common/line-batches.js";
+import { type Provenance, RawRecord } from "./raw-record.js";
+import type { Source } from "./types.js";
+
+const CHUNK_BYTES = 256 * 1024;
+const SPACE = 0x20;
+const TAB = 0x09;
+
+/** Reads a file or a byte stream, a message for each line that is not blank. */
+export async function openJsonLinesSource(input: string | AsyncIterable<Uint8Array>): Promise<Source> {
+  if (typeof input !== "string")
+    return new JsonLinesSource(input, input === process.stdin ? "standard input" : "input");
+  const file = await open(input).catch((cause: unknown) => Promise.reject(ioError("open", input, cause)));
+  return new JsonLinesSource(file.createReadStream({ highWaterMark: CHUNK_BYTES }), input);
+}
+
+class Line implements Message<RawRecord>, Provenance {
+  readonly data: RawRecord;
+  readonly #source: JsonLinesSource;
+  readonly #number: number;
+
+  constructor(bytes: Uint8Array, source: JsonLinesSource, number: number) {
+    this.data = new RawRecord(bytes, this);
+    this.#source = source;
+    this.#number = number;
+  }
+
+  get id(): string {
+    return `${this.#source.readingId}-${this.#number}`;
+  }
+
+  get origin(): string {
+    return `${this.#source.name}, line ${this.#number}`;
+  }
+
+  ack(): void {}
+
+  /** Reading an invalid line again would not help, so it does not move the point to resume from. */
+  nack(error: MillraceError): void {
+    if (error.code !== "BAD_RECORD") this.#source.firstNacked = Math.min(this.#source.firstNacked, this.#number);
+  }
+}
+
+class JsonLinesSource implements Source {
+  /** Not the file's name, since a file of that name may hold other rows a minute later. */
+  readonly readingId = randomUUID();
+  firstNacked = Infinity;
+  #firstUnread = 1;
+
+  constructor(
+    private readonly input: AsyncIterable<Uint8Array>,
+    readonly name: string,
+  ) {}
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Message<RawRecord>[], void> {
+    try {
+      for await (const { lines, firstLine } of lineBatches(this.input, { file: this.name })) {
+        const page: Line[] = [];
+        for (let index = 0; index < lines.length; index++) {
+          if (!isBlank(lines[index])) page.push(new Line(lines[index], this, firstLine + index));
+        }
+        this.#firstUnread = firstLine + lines.length;
+        yield page;
+      }
+      this.#firstUnread = Infinity;
+    } catch (cause) {
+      throw ioError("read", this.name, cause);
+    }
+  }
+
+  resumePoint(): string | undefined {
+    const line = Math.min(this.firstNacked, this.#firstUnread);
+    return line === Infinity ? undefined : `${this.name}, line ${line}`;
+  }
+
+  async close(): Promise<void> {
+    if (this.input instanceof Readable) this.input.destroy();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+function isBlank(line: Uint8Array): boolean {
+  for (let at = 0; at < line.length; at++) if (line[at] !== SPACE && line[at] !== TAB) return false;
+  return true;
+}

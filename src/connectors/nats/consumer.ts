@@ -1,0 +1,42 @@
+import type { Consumer, ConsumerConfig, JetStreamManager } from "@nats-io/jetstream";
+import { invalidOption } from "../../common/errors.js";
+
+const CONSUMER_NOT_FOUND = 10014;
+/** The server's own default, 1,000, would allow one batch at a time. */
+const MAX_ACK_PENDING = 100_000;
+const FEW_ACK_PENDING = 2000;
+
+interface Wanted {
+  stream: string;
+  consumer: string;
+  peek?: boolean;
+  onNotice?(message: string): void;
+}
+
+/** Finds or creates the durable consumer; for peeking, a passing copy of it that leaves its state alone. */
+export async function bindConsumer(manager: JetStreamManager, wanted: Wanted): Promise<Consumer> {
+  const { stream, consumer: name, peek, onNotice } = wanted;
+  const add = (config: Partial<ConsumerConfig>) =>
+    manager.consumers.add(stream, { ack_policy: "explicit", max_ack_pending: MAX_ACK_PENDING, ...config });
+  let info = await manager.consumers.info(stream, name).catch((error: { code?: number }) => {
+    if (error.code !== CONSUMER_NOT_FOUND) throw error;
+  });
+
+  if (info && (info.config.ack_policy !== "explicit" || info.config.deliver_subject)) {
+    throw invalidOption(`the consumer ${name} must be a pull consumer with explicit acks, or messages could be lost`);
+  }
+  if (peek) {
+    const { filter_subject, filter_subjects } = info?.config ?? {};
+    const opt_start_seq = (info?.ack_floor.stream_seq ?? 0) + 1;
+    const filters = filter_subjects ? { filter_subjects } : { filter_subject };
+    info = await add({ ...filters, deliver_policy: "by_start_sequence", opt_start_seq });
+  } else if (!info) {
+    info = await add({ durable_name: name });
+    onNotice?.(`created the consumer ${name}, which reads ${stream} from its start`);
+  }
+  const { max_ack_pending: limit = -1 } = info.config;
+  if (limit > 0 && limit < FEW_ACK_PENDING) {
+    onNotice?.(`the consumer ${name} allows ${limit} unacked messages; raise max_ack_pending if batches do not fill`);
+  }
+  return manager.jetstream().consumers.get(stream, info.name);
+}

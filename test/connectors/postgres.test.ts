@@ -1,0 +1,193 @@
+import { createBatcher } from "millrace";
+import { openPostgresSink } from "millrace/postgres";
+import pg from "pg";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { POSTGRES, POSTGRES_PASSWORD, startPostgres } from "../support/postgres-server.js";
+import { scratchFile } from "../support/scratch.js";
+import { closing, eventually, range, runIngest } from "./support.js";
+
+describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
+  let server = null;
+  let tables = 0;
+  beforeAll(async () => {
+    server = await startPostgres();
+  });
+  afterAll(() => server?.close());
+
+  async function createTable(columns) {
+    const table = `t${tables++}`;
+    await server.query(`create table ${table} (${columns})`);
+    const select = (list = "*") => server.query(`select ${list} from ${table} order by 1`);
+    const open = (options) => closing(openPostgresSink({ url: server.url, table, ...options }));
+    return { table, select, open, address: `${server.url}?table=${table}` };
+  }
+
+  /** Resolves to the reasons for which rows were refused. */
+  async function load(sink, rows) {
+    const reasons = [];
+    const deadLetter = (letters) => reasons.push(...letters.map(({ error }) => error.message));
+    const batcher = createBatcher({ write: sink.write, deadLetter, maxItems: rows.length, retry: { attempts: 1 } });
+    await Promise.all(rows.map((row) => batcher.add(row)));
+    return reasons;
+  }
+
+  test("values reach columns of every kind unchanged", async () => {
+    const { open, select } = await createTable(
+      "s text, b boolean, f float8, at timestamptz, doc jsonb, word json, tags text[], grid int[][], docs jsonb[], no text",
+    );
+    const row = {
+      s: 'tab\t line\r\n\\.\n \\N "quote" 💧',
+      b: false,
+      f: -1.5e-7,
+      at: new Date("2026-03-01T08:00:00Z"),
+      doc: { a: ["\n\\", null] },
+      word: "just text",
+      tags: ["a,b", 'c"\\', null, "NULL"],
+      grid: [
+        [1, 2],
+        [3, 4],
+      ],
+      docs: [{ a: 1 }, "b"],
+      no: null,
+    };
+    await (await open()).write([row]);
+    expect(await select()).toEqual([row]);
+  });
+
+  test("long numbers keep every digit", async () => {
+    const { address, select, open } = await createTable("id bigint, n numeric, doc jsonb, list numeric[]");
+    const long = "0.1234567890123456789012345678";
+    const file = scratchFile(`{"id": 9007199254740993,"n":${long},"doc":{"a":[-${long}]},"list":[1e-400,${long}]}\n`);
+    expect((await runIngest(file, address)).status).toBe(0);
+    await (await open()).write([{ id: 9007199254740995n }]);
+    expect(await select("id, n, doc::text, list[1] > 0 as tiny, list[2] as last")).toMatchObject([
+      { id: "9007199254740993", n: long, doc: `{"a": [-${long}]}`, tiny: true, last: long },
+      { id: "9007199254740995" },
+    ]);
+  });
+
+  test("a missing field takes its column's default, and null stays null", async () => {
+    const { open, select } = await createTable(
+      "n int, id int generated always as identity, kind text default 'plain', twice int generated always as (n * 2) stored",
+    );
+    await (await open()).write([{ n: 1 }, { n: 2, kind: "rare" }, { n: 3, kind: null }]);
+    expect(await select()).toEqual([
+      { n: 1, id: 1, kind: "plain", twice: 2 },
+      { n: 2, id: 2, kind: "rare", twice: 4 },
+      { n: 3, id: 3, kind: null, twice: 6 },
+    ]);
+  });
+
+  test("bad rows are found, and the good ones stored once", async () => {
+    const { open, select } = await createTable("n int not null check (n < 100), s text default ''");
+    const bad = [{ n: 3, other: 1 }, [1], { n: 4, s: "\0" }, { n: 5, s: "\ud800" }, { n: "x" }, { s: "" }, { n: 100 }];
+    const reasons = await load(await open(), [{ n: 1 }, ...bad, { n: 2, s: "b" }]);
+    expect(await select("n")).toEqual([{ n: 1 }, { n: 2 }]);
+    expect(reasons).toHaveLength(bad.length);
+    for (const words of ['field "other"', "not a JSON object", "NUL", "invalid input syntax", "not-null", "check"]) {
+      expect(reasons.join()).toContain(words);
+    }
+  });
+
+  test("a bad row at the head of a large batch", async () => {
+    const { open, select } = await createTable("n int, s text");
+    const rows = range(16).map((n) => ({ n: n || "x", s: "y".repeat(1_000_000) }));
+    expect(await load(await open(), rows)).toHaveLength(1);
+    expect(await select("count(*)")).toEqual([{ count: "15" }]);
+  });
+
+  test("a key makes redelivery harmless", async () => {
+    const { open, select } = await createTable("a int, b text, note text default '-', unique (a, b)");
+    const sink = await open({ key: ["a", "b"] });
+    await sink.write([{ a: 1, b: "x", note: "first" }]);
+    await sink.write([
+      { a: 1, b: "x", note: "second" },
+      { a: 2, b: "x" },
+      { a: 2, b: "x" },
+    ]);
+    await sink.write([{ a: 3, b: "x" }]);
+    expect(await load(sink, [{ a: 4 }, { a: 3, b: "x" }])).toEqual(['the key field "b" is missing']);
+    expect(await select("a, note")).toEqual([
+      { a: 1, note: "first" },
+      { a: 2, note: "-" },
+      { a: 3, note: "-" },
+    ]);
+  });
+
+  test("names and values never become SQL", async () => {
+    const odd = `a"; drop table x; --`;
+    await server.query(
+      `create schema "My App"; create table "My App"."it's" (${pg.escapeIdentifier(odd)} text unique)`,
+    );
+    const sink = await closing(openPostgresSink({ url: server.url, table: `"My App"."it's"`, key: odd }));
+    const row = { [odd]: "'); drop table x; --" };
+    expect(await load(sink, [row, row, { "x) from stdin; --": 1 }])).toHaveLength(1);
+    expect(await server.query(`select * from "My App"."it's"`)).toEqual([row]);
+  });
+
+  test("a column added meanwhile is used; ignoreUnknown drops the rest", async () => {
+    const { open, select, table } = await createTable("n int");
+    const sink = await open({ ignoreUnknown: true });
+    await sink.write([{ n: 1, late: "lost" }]);
+    await server.query(`alter table ${table} add late text`);
+    await sink.write([{ n: 2, late: "kept", other: 1 }]);
+    expect(await select()).toEqual([
+      { n: 1, late: null },
+      { n: 2, late: "kept" },
+    ]);
+  });
+
+  test("an aborted write lets go of a connection that is blocked", async () => {
+    const { open, select, table } = await createTable("n int");
+    const sink = await open();
+    const blocker = new pg.Client(server.url);
+    await blocker.connect();
+    onTestFinished(() => blocker.end());
+    await blocker.query(`begin; lock ${table}`);
+    const controller = new AbortController();
+    const writing = sink.write([{ n: 1 }], { signal: controller.signal });
+    await eventually(() => server.query("select 1 from pg_locks where not granted")).toHaveLength(1);
+    controller.abort();
+    await expect(writing).rejects.toMatchObject({ code: "ABORTED" });
+    await blocker.query("commit");
+    await sink.write([{ n: 2 }]);
+    expect(await select()).toEqual([{ n: 2 }]);
+  });
+
+  test("a wrong set-up is refused at once", async () => {
+    const { open } = await createTable("n int");
+    await expect(open({ table: "absent" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+    await expect(open({ key: "absent" })).rejects.toMatchObject({ code: "UNKNOWN_COLUMN" });
+    await expect(open({ key: "n" })).rejects.toThrow("needs a unique index");
+  });
+
+  test("a dry run meets the server's refusals and keeps nothing", async () => {
+    const { address, select } = await createTable("n int");
+    const { status, stderr } = await runIngest(scratchFile('{"n":1}\n{"n":"x"}\n'), address, "--dry-run");
+    expect(stderr).toContain('line 2: invalid input syntax for type integer: "x"');
+    expect([status, await select()]).toEqual([1, []]);
+  });
+
+  test("a file stops at a write that keeps failing, and says where", async () => {
+    const { address, select, table } = await createTable("n int");
+    await server.query(`
+      create function fail() returns trigger language plpgsql as $$ begin raise 'full' using errcode = '53100'; end $$;
+      create trigger fail before insert on ${table} for each row when (new.n = 3) execute function fail()`);
+    const file = scratchFile(
+      range(9)
+        .map((n) => `{"n":${n + 1}}\n`)
+        .join(""),
+    );
+    const { status, stderr } = await runIngest(file, address, "--max-items=2", "--workers=1", "--attempts=2");
+    expect(stderr).toContain(`full; stopped at ${file}, line 3`);
+    expect([status, await select()]).toEqual([1, [{ n: 1 }, { n: 2 }]]);
+  });
+
+  test("a password is never shown", async () => {
+    const address = `${server.url.replace(POSTGRES_PASSWORD, "hunter2")}?table=t0`;
+    const { status, stderr } = await runIngest(scratchFile(""), address);
+    expect(status).toBe(1);
+    expect(stderr).toMatch(/loader:\*\*\*@.*authentication failed/);
+    expect(stderr).not.toContain("hunter2");
+  });
+});

@@ -25,7 +25,7 @@ export interface Job<Part = unknown, Result = unknown, Event = unknown> {
   readonly task: TaskReference;
   /** A task that this one calls. An executor may load it ahead, so that loading does not count as running. */
   readonly preload?: TaskReference;
-  /** Drawn lazily, as workers come free. */
+  /** Drawn lazily, as workers come free. The next part may wait on an earlier result, so results must flow meanwhile. */
   readonly parts: Iterable<Part> | AsyncIterable<Part>;
   readonly shared?: unknown;
   /** Whether results come in part order, or as they finish. */

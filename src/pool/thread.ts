@@ -14,7 +14,7 @@ import type { JobSetup, Link, Reply, Request } from "./protocol.js";
 
 /** A part's clock starts once its thread is up and its task is loaded, which get this long on top. */
 const LOADING_MS = 10_000;
-export const MAX_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** One run of one part. Exactly one of `onResult` and `onFailure` is called, unless the thread is stopped first. */
 export interface Assignment {

@@ -1,0 +1,50 @@
+import type { TransferListItem } from "node:worker_threads";
+import { invalidOption } from "../common/errors.js";
+import { parseCount } from "../common/units.js";
+import type { Source } from "./open-source.js";
+
+/** Cuts a job into parts, given how many can run at once. */
+export type Splitter<Part> = (concurrency: number) => Source<Part>;
+
+export interface CommonOptions<Part, Event> {
+  /** Gets what a task emits, with the index of its part or item. */
+  onEvent?: (event: Event, index: number) => void;
+  /** The buffers of a part to move to its worker instead of copying them. */
+  transfer?: (part: Part) => readonly TransferListItem[];
+  /** How often a part that fails runs again. Defaults to 0. */
+  retries?: number;
+  /** The longest that one run of one part may take. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+/** `shared` goes to each worker once, and is required if the task's type asks for it. */
+export type SharedOption<Shared> = undefined extends Shared ? { shared?: Shared } : { shared: Shared };
+
+export interface RunOptions<Part, Event> extends CommonOptions<Part, Event> {
+  parts: Source<Part> | Splitter<Part>;
+  /** Whether results merge in part order, which is the default, or as they finish. */
+  ordered?: boolean;
+}
+
+export interface FoldOptions<Result, Total> {
+  initial: Total;
+  /** Runs on the caller's thread, one call at a time. */
+  merge: (total: Total, result: Result, index: number) => Total | Promise<Total>;
+}
+
+export function checkOptions<Part, Event>(options: CommonOptions<Part, Event> & { merge?: unknown }): void {
+  if (typeof options !== "object" || options === null) throw invalidOption("the options must be an object");
+  const { retries = 0, timeoutMs = 1, signal } = options;
+  if (typeof retries !== "number") throw invalidOption("retries takes a number");
+  parseCount(retries, "retries");
+  if (typeof timeoutMs !== "number" || !(timeoutMs > 0)) throw invalidOption("timeoutMs takes a number above 0");
+  if (signal !== undefined && typeof signal?.addEventListener !== "function") {
+    throw invalidOption("signal takes an AbortSignal");
+  }
+  for (const name of ["onEvent", "transfer", "merge"] as const) {
+    if (options[name] !== undefined && typeof options[name] !== "function") {
+      throw invalidOption(`${name} takes a function`);
+    }
+  }
+}

@@ -144,7 +144,10 @@ export class Batcher<Row> implements AsyncDisposable {
     this.#checkOpen();
     throwIfAborted(signal);
     const reading = new Reading(source, isPaged, this.#intake);
-    const stop = (): void => reading.stop();
+    const stop = (): void => {
+      reading.stop();
+      this.#released.notify();
+    };
     this.#readings.add(reading);
     signal?.addEventListener("abort", stop);
     try {

@@ -15,6 +15,8 @@ export interface OpenSourceOptions extends OpenOptions {
 
 const SOURCES = "a file, -, nats://HOST/STREAM/CONSUMER or pubsub://PROJECT/SUBSCRIPTION";
 const SINKS = "store:FOLDER, postgres://HOST/DATABASE?table=TABLE or bigquery://PROJECT/DATASET/TABLE";
+const POSTGRES_CLIENT_PARAMETER =
+  /^(?:host|port|user|password|options|ssl\w*|uselibpqcompat|channel_binding|\w*application_name|\w+_timeout)$/;
 
 /** A letter and a colon is a Windows drive. */
 function schemeOf(address: string): string | undefined {
@@ -37,8 +39,8 @@ class Parameters {
     return value !== "false";
   }
 
-  refuseTheRest(): void {
-    for (const name of this.values.keys()) throw invalidOption(`unknown parameter "${name}"`);
+  refuseTheRest(except?: RegExp): void {
+    for (const name of this.values.keys()) if (!except?.test(name)) throw invalidOption(`unknown parameter "${name}"`);
   }
 }
 
@@ -87,7 +89,6 @@ async function openStoreAddress(address: string): Promise<Sink> {
   return openStoreSink({ store: path, ...topics });
 }
 
-/** The other parameters, such as sslmode, are the client's. */
 async function openPostgresAddress(address: string, options: OpenOptions): Promise<Sink> {
   const url = parseUrl(address);
   const parameters = new Parameters(url.searchParams);
@@ -95,6 +96,7 @@ async function openPostgresAddress(address: string, options: OpenOptions): Promi
   if (!table) throw invalidOption(`${redactUrl(address)} needs ?table=TABLE`);
   const key = parameters.text("key")?.split(",");
   const ignoreUnknown = parameters.flag("ignore-unknown");
+  parameters.refuseTheRest(POSTGRES_CLIENT_PARAMETER);
   const { openPostgresSink } = await import("./postgres/sink.js");
   return openPostgresSink({ ...options, url: url.href, table, key, ignoreUnknown });
 }

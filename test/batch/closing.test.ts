@@ -92,6 +92,16 @@ test("a reading's signal stops that reading alone", async () => {
   expect(acked).toEqual([1, 2]);
 });
 
+test("a reading that waits for room stops at its signal", async () => {
+  const controller = new AbortController();
+  const batcher = createBatcher({ write: never, maxPending: 1 });
+  batcher.add(1);
+  const consuming = batcher.consume(ledger().messages([2]), { signal: controller.signal });
+  await vi.advanceTimersByTimeAsync(1);
+  controller.abort();
+  await expect(consuming).rejects.toMatchObject({ code: "ABORTED" });
+});
+
 test("an endless source and a sink that never waits leave room for timers", async () => {
   vi.useRealTimers();
   const batcher = createBatcher({ write() {}, maxItems: 10 });

@@ -1,9 +1,12 @@
+import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { openStore } from "millrace/store";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { millrace } from "../support/cli.js";
 import { scratchFile, scratchFolder } from "../support/scratch.js";
+import { HOST } from "../support/server.js";
 import { closing, eventually, linesOf, range, startIngest } from "./support.js";
 
 function scratchStore() {
@@ -82,22 +85,26 @@ test("the input cannot be its own dead-letter file", () => {
   expect(millrace(["ingest", file, scratchStore().address, "--dead-letter", file]).status).toBe(2);
 });
 
-// Each of these is refused before any connection is made.
 test.each([
-  [["-", "mysql://app:hunter2@db/app"], "mysql://app:***@db/app is not a sink"],
-  [["-", "postgres://app:hunter2@db/app?password=hunter2"], "needs ?table="],
-  [["-", "postgres://app:1/hunter2@db/app?table=t"], "not a valid URL"],
-  [["-", "postgres://app:hunter2%@db/app?table=t"], "not a valid URL"],
-  [["nats://hunter2@queue/CLICKS", "STORE"], "nats://***@queue/CLICKS is not of the form"],
-  [["nat://app:hunter2@queue/CLICKS/loader", "STORE"], "is not a source"],
+  [["-", "mysql://app:hunter2@SERVER/app"], "mysql://app:***@SERVER/app is not a sink"],
+  [["-", "postgres://app:hunter2@SERVER/app?password=hunter2"], "needs ?table="],
+  [["-", "postgres://SERVER/hunter2@SERVER/app?table=t"], "not a valid URL"],
+  [["-", "postgres://app:hunter2%@SERVER/app?table=t"], "not a valid URL"],
+  [["nats://hunter2@SERVER/CLICKS", "STORE"], "nats://***@SERVER/CLICKS is not of the form"],
+  [["nat://app:hunter2@SERVER/CLICKS/loader", "STORE"], "is not a source"],
   [["-", "STORE?topics=a"], 'unknown parameter "topics"'],
+  [["-", "postgres://SERVER/app?table=t&sslmode=disable&keys=id"], 'unknown parameter "keys"'],
   [["-", "store:"], "folder is required"],
   [["-", "STORE", "--workers=5-2"], "--workers takes"],
   [["-", "STORE", "--max-wait=5"], "--max-wait takes a duration"],
   [["-", "STORE", "--metrics-port=70000"], "metrics port"],
-])("%j is bad usage", (args, words) => {
+])("%j is bad usage", async (args, words) => {
   const { address } = scratchStore();
-  const { status, stderr } = millrace(["ingest", ...args.map((arg) => arg.replace("STORE", address))]);
-  expect([status, stderr]).toEqual([2, expect.stringContaining(words)]);
+  const server = createServer().listen(0, HOST);
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const fill = (text) => text.replaceAll("SERVER", `${HOST}:${server.address().port}`).replace("STORE", address);
+  const { status, stderr } = millrace(["ingest", ...args.map(fill)]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(fill(words))]);
   expect(stderr).not.toContain("hunter2");
 });

@@ -82,6 +82,15 @@ describe.skipIf(!NATS_SERVER)("the NATS source", () => {
     await expect(wrong).rejects.toThrow(/app:\*\*\*@127.0.0.1:\d+: Authorization/);
   });
 
+  test("a name with no password is a token", async () => {
+    const guarded = await closing(startNats({ token: "sesame" }));
+    await guarded.createStream("S", ["1"]);
+    const source = await openNatsSource({ url: guarded.url.replace("//", "//sesame@"), stream: "S", consumer: "c" });
+    const { value: page } = await source[Symbol.asyncIterator]().next();
+    await source.close();
+    expect(page.map(({ data }) => [data.origin, data.text()])).toEqual([["S, message 1", "1"]]);
+  });
+
   test("deleting the consumer ends the reading", async () => {
     const { open, stream, info } = await createStream(0);
     const { consuming } = consume(await open(), { write() {} });

@@ -51,9 +51,9 @@ export async function runIngest(source: string, sink: string, flags: IngestFlags
   if (result.resumePoint) {
     log.problem(`stopped at ${result.resumePoint}`);
     process.exitCode = signalExitCode();
-  } else if (result.invalid > result.deadLettered && (flags.dryRun || !signal.aborted)) {
+  } else if (result.skipped > 0) {
     const advice = flags.dryRun ? "" : " not written; --dead-letter FILE keeps such rows";
-    throw new MillraceError("BAD_RECORD", `${formatCount(result.invalid, "invalid row")}${advice}`);
+    throw new MillraceError("BAD_RECORD", `${formatCount(result.skipped, "invalid row")}${advice}`);
   }
 }
 

@@ -32,6 +32,8 @@ export interface IngestOptions extends Tuning, OpenOptions {
 export interface IngestResult extends BatcherMetrics {
   /** Set when a signal cut a file or a stream short: every line before this one is dealt with. */
   resumePoint: string | undefined;
+  /** Invalid rows that no dead letter took and no queue will deliver again; in a dry run, all invalid rows. */
+  skipped: number;
 }
 
 const DEFAULT_MAX_BYTES = 8 * 2 ** 20;
@@ -63,6 +65,7 @@ export async function ingest(
     if (typeof deadLetter === "string") deadLetter = keep(await openDeadLetterFile(deadLetter)).write;
     if (!dryRun) await sink.prepare?.();
 
+    const readsOnce = dryRun || source.resumePoint !== undefined;
     let failure: MillraceError | undefined;
     const batcher: Batcher<RawRecord> = createBatcher<RawRecord, unknown>({
       ...tuning,
@@ -71,7 +74,7 @@ export async function ingest(
       deadLetter,
       onError: (error, details) => {
         // A queue delivers a failed batch again. A file cannot, so going on would leave a hole.
-        if (!details.willRetry && (source.resumePoint || dryRun)) {
+        if (!details.willRetry && readsOnce) {
           failure ??= error;
           void batcher.close({ timeoutMs: 0 });
         }
@@ -85,7 +88,9 @@ export async function ingest(
     }
     await run(batcher, source, limits, options);
     const resumePoint = source.resumePoint?.();
-    if (!failure) return { ...batcher.metrics(), resumePoint };
+    const metrics = batcher.metrics();
+    const skipped = readsOnce ? metrics.invalid - metrics.deadLettered : 0;
+    if (!failure) return { ...metrics, resumePoint, skipped };
     const message = messageOf(failure) + (resumePoint ? `; stopped at ${resumePoint}` : "");
     throw new MillraceError(failure.code, message, { cause: failure });
   } finally {

@@ -1,8 +1,8 @@
-import { abortError } from "../common/errors.js";
-import { AsyncReader, isAsyncSource } from "./async-reader.js";
-import { Cursor, listSources } from "./cursor.js";
-import { Reader } from "./reader.js";
+import { throwIfAborted } from "../common/errors.js";
+import { mergeSteps } from "./core.js";
+import { createReader, sourceFailed } from "./reader.js";
 import type { Settings } from "./settings.js";
+import { listSources } from "./sources.js";
 import type { AsyncMerge } from "./types.js";
 
 /** A generator closes only after its pending read, which may be never. Closing waits this long for such a source. */
@@ -11,143 +11,108 @@ const BUSY_SOURCE_WAIT_MS = 100;
 type Result = IteratorResult<unknown>;
 
 /** Written by hand so that an item that is ready costs one resolved promise. */
-export class ConcurrentMerge implements AsyncMerge<unknown> {
-  private readonly readers: Reader[];
-  private readonly cursor: Cursor;
-  private readonly settings: Settings;
-  /** The calls of `next()` yet to be answered. There are some only while the cursor is empty. */
-  private readonly requests: ((result: Result | Promise<Result>) => void)[] = [];
-  private started = false;
-  /** Set while `onError` makes up its mind. */
-  private paused = false;
-  /** Once the merge has ended: resolves, when the sources are closed, to the first error in closing them. */
-  private closing: Promise<Error | undefined> | undefined;
-  private stopWaiting: (() => void) | undefined;
-  /** What ended the merge, until the caller has been told. */
-  private failure: { error: unknown } | undefined;
+export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge<unknown> {
+  const { signal, onError } = settings;
+  /** Ends the wait for a source. */
+  let wake: ((value?: unknown) => void) | undefined;
+  /** Ends the wait for `onError` or for the sources to close. */
+  let interrupt: ((value?: unknown) => void) | undefined;
+  const readers = listSources(sources, true).map((source, id) => createReader(source, id, settings, () => wake?.()));
+  const steps = mergeSteps(readers, settings);
+  let items: ArrayLike<unknown> = [];
+  let position = 0;
+  let count = 0;
+  /** How many calls of `next()` have yet to be answered, and the answer to the last. */
+  let waiting = 0;
+  let lastAnswer: Promise<Result> | undefined;
+  /** Whether the caller has ended the merge, or been told of its end. */
+  let ended = false;
+  /** Resolves when the sources are closed, to the errors in closing them. */
+  let closing: Promise<unknown[]> | undefined;
 
-  constructor(sources: unknown, settings: Settings) {
-    this.readers = listSources(sources, true).map((source, id) =>
-      isAsyncSource(source) ? new AsyncReader(id, source, settings, this.serve) : new Reader(id, source, settings),
-    );
-    this.cursor = new Cursor(this.readers, settings);
-    this.settings = settings;
-  }
+  const unlessInterrupted = (work: unknown): Promise<unknown> =>
+    new Promise((resolve, reject) => {
+      interrupt?.();
+      interrupt = resolve;
+      Promise.resolve(work).then(resolve, reject);
+    });
 
-  next(): Promise<Result> {
-    const { cursor } = this;
-    if (cursor.position < cursor.count || (this.requests.length === 0 && this.fill())) {
-      return Promise.resolve({ value: cursor.items[cursor.position++], done: false });
-    }
-    return this.closing ? this.finalResult() : new Promise((resolve) => this.requests.push(resolve));
-  }
-
-  async return(value?: unknown): Promise<Result> {
-    await this.close();
-    return { value, done: true };
-  }
-
-  async close(): Promise<void> {
-    const isFirst = !this.closing;
-    const error = await this.end();
-    if (error && isFirst) throw error;
-  }
-
-  [Symbol.asyncIterator](): this {
-    return this;
-  }
-
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.close();
-  }
-
-  private readonly serve = (): void => {
-    const { cursor, requests } = this;
-    while (requests.length > 0 && (cursor.position < cursor.count || this.fill())) {
-      requests.shift()?.({ value: cursor.items[cursor.position++], done: false });
-    }
-  };
-
-  private readonly abort = (): void => {
-    this.end({ error: abortError(this.settings.signal as AbortSignal) });
-    // One turn of the event loop lets the sources that can close at once do so.
-    setTimeout(() => this.stopWaiting?.());
-  };
-
-  private fill(): boolean {
-    if (this.closing || this.paused) return false;
-    const { cursor } = this;
-    try {
-      if (!this.started) this.start();
-      if (this.closing) return false;
-      if (cursor.fill()) return true;
-      if (cursor.merger.done) this.end();
-    } catch (error) {
-      this.recover(error);
-    }
-    return false;
-  }
-
-  private start(): void {
-    const { signal } = this.settings;
-    this.started = true;
-    signal?.addEventListener("abort", this.abort);
-    if (signal?.aborted) this.abort();
-    for (const reader of this.readers) if (reader instanceof AsyncReader) reader.prefetch();
-  }
-
-  private async recover(error: unknown): Promise<void> {
-    const { onError } = this.settings;
-    this.paused = true;
-    try {
-      if (!onError || !this.cursor.merger.canRecover(error)) throw error;
-      if ((await onError(error)) === "stop") this.end();
-    } catch (fatal) {
-      this.end({ error: fatal });
-    }
-    this.paused = false;
-    this.serve();
-  }
-
-  private end(failure?: { error: unknown }): Promise<Error | undefined> {
-    if (!this.closing) {
-      this.failure = failure;
-      this.cursor.clear();
-      this.closing = this.closeSources();
-      for (const resolve of this.requests.splice(0)) resolve(this.finalResult());
-    }
-    return this.closing;
-  }
-
-  private async finalResult(): Promise<Result> {
-    const { failure } = this;
-    this.failure = undefined;
-    await this.closing;
-    if (failure) throw failure.error;
-    return { value: undefined, done: true };
-  }
-
-  private async closeSources(): Promise<Error | undefined> {
-    let error: Error | undefined;
+  const closeSources = async (): Promise<unknown[]> => {
+    const errors: unknown[] = [];
     let timer: ReturnType<typeof setTimeout> | undefined;
-    const idle: Promise<void>[] = [];
-    const all = this.readers.map((reader) => {
-      const closed = (async () => reader.close())().then(
-        () => {},
-        (cause) => {
-          error ??= reader.failed(cause);
-        },
-      );
-      if (!reader.busy) idle.push(closed);
-      return closed;
+    const patience = new Promise((resolve) => {
+      timer = setTimeout(resolve, BUSY_SOURCE_WAIT_MS);
     });
-    await new Promise<unknown>((resolve) => {
-      this.stopWaiting = resolve as () => void;
-      Promise.all(all).then(resolve);
-      if (idle.length < all.length) timer = setTimeout(() => Promise.all(idle).then(resolve), BUSY_SOURCE_WAIT_MS);
+    count = 0;
+    wake?.();
+    const closes = readers.map(async (reader) => {
+      try {
+        await (reader.busy ? Promise.race([reader.close(), patience]) : reader.close());
+      } catch (cause) {
+        errors.push(sourceFailed(reader, cause));
+      }
     });
+    await unlessInterrupted(Promise.all(closes));
     clearTimeout(timer);
-    this.settings.signal?.removeEventListener("abort", this.abort);
-    return error;
-  }
+    signal?.removeEventListener("abort", abort);
+    return errors;
+  };
+
+  const abort = (): void => {
+    closing ??= closeSources();
+    // One turn of the event loop lets the sources that can close at once do so.
+    setTimeout(() => interrupt?.());
+  };
+
+  /** Closes every source. The first call throws the given error, or else the first in closing. */
+  const close = async (...errors: unknown[]): Promise<void> => {
+    const isFirst = !ended;
+    ended = true;
+    closing ??= closeSources();
+    errors.push(...(await closing));
+    if (isFirst && errors.length > 0) throw errors[0];
+  };
+
+  const answer = async (previous: Promise<Result> | undefined): Promise<Result> => {
+    try {
+      if (waiting++ > 0) await Promise.allSettled([previous]);
+      if (!previous && !ended) {
+        signal?.addEventListener("abort", abort);
+        if (signal?.aborted) abort();
+      }
+      while (!ended && position >= count) {
+        throwIfAborted(signal);
+        const step = steps.next().value;
+        if (step === true) await new Promise((resolve) => (wake = resolve));
+        else if (step && !(step instanceof Error)) {
+          items = step;
+          position = 0;
+          count = items.length;
+        } else if (!step || (await unlessInterrupted(onError?.(step))) === "stop") await close();
+      }
+      return { value: ended ? undefined : items[position++], done: ended } as Result;
+    } catch (error) {
+      await close(error);
+      throw error;
+    } finally {
+      waiting--;
+    }
+  };
+
+  return {
+    next() {
+      if (position < count && waiting === 0) return Promise.resolve({ value: items[position++], done: false });
+      lastAnswer = answer(lastAnswer);
+      return lastAnswer;
+    },
+    async return(value) {
+      await close();
+      return { value, done: true };
+    },
+    close: () => close(),
+    [Symbol.asyncDispose]: () => close(),
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
 }

@@ -1,19 +1,16 @@
 import { type ErrorCode, MillraceError } from "../common/errors.js";
-import { escapeControls } from "../common/escape-controls.js";
 
 const SHOWN_LENGTH = 80;
 
-/** A short, printable form of any value. */
+/** A short form of any value, for a message. */
 export function show(value: unknown): string {
-  let text: string;
+  let text: string = typeof value;
   try {
-    if (ArrayBuffer.isView(value)) text = `[${(value as Uint8Array).subarray(0, SHOWN_LENGTH).join()}]`;
-    else if (typeof value === "object" || typeof value === "string") text = JSON.stringify(value);
-    else text = String(value);
+    text = (text === "object" || text === "string") && !ArrayBuffer.isView(value) ? JSON.stringify(value) : `${value}`;
   } catch {
-    text = "an object";
+    // Some values, such as circular ones, have no text; their type will do.
   }
-  return escapeControls(text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}...` : text);
+  return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}...` : text;
 }
 
 export function errorAt(

@@ -1,6 +1,6 @@
-import { ConcurrentMerge } from "./async-merge.js";
+import { openAsyncMerge } from "./async-merge.js";
 import { type Options, toSettings } from "./settings.js";
-import { SyncMerge } from "./sync-merge.js";
+import { openMerge } from "./sync-merge.js";
 import type {
   AsyncMerge,
   AsyncSource,
@@ -38,7 +38,7 @@ export function merge<Value, Key = Value>(
   options: MergeOptions<Value, Key> & WithSource,
 ): Merge<SourcedValue<Value>>;
 export function merge(sources: unknown, options?: Options): Merge<unknown> {
-  return new SyncMerge(sources, toSettings(options, false));
+  return openMerge(sources, toSettings(options, false));
 }
 
 /** Like `merge`, but each source yields batches (arrays or typed arrays), and so does the result. */
@@ -51,7 +51,7 @@ export function mergeBatches<Input extends Batch, Key = Input[number]>(
   options: BatchMergeOptions<Input[number], Key> & WithSource,
 ): Merge<SourcedBatch<MergedBatch<Input>>>;
 export function mergeBatches(sources: unknown, options?: Options): Merge<unknown> {
-  return new SyncMerge(sources, toSettings(options, true));
+  return openMerge(sources, toSettings(options, true));
 }
 
 /** Like `merge`, for async iterables and streams, which it reads concurrently. */
@@ -64,7 +64,7 @@ export function mergeAsync<Value, Key = Value>(
   options: MergeOptions<Value, Key> & WithSource,
 ): AsyncMerge<SourcedValue<Value>>;
 export function mergeAsync(sources: unknown, options?: Options): AsyncMerge<unknown> {
-  return new ConcurrentMerge(sources, toSettings(options, false));
+  return openAsyncMerge(sources, toSettings(options, false));
 }
 
 /** Like `mergeBatches`, for async iterables and streams, which it reads concurrently. */
@@ -77,5 +77,5 @@ export function mergeBatchesAsync<Input extends Batch, Key = Input[number]>(
   options: BatchMergeOptions<Input[number], Key> & WithSource,
 ): AsyncMerge<SourcedBatch<MergedBatch<Input>>>;
 export function mergeBatchesAsync(sources: unknown, options?: Options): AsyncMerge<unknown> {
-  return new ConcurrentMerge(sources, toSettings(options, true));
+  return openAsyncMerge(sources, toSettings(options, true));
 }

@@ -25,15 +25,13 @@ export function compareBytes(a: Uint8Array, b: Uint8Array): number {
   return a.length - b.length;
 }
 
-export type Kind = "number" | "date" | "string" | "bigint" | "bytes";
-
-/** Keys have a natural order among those of their own kind. */
-export function kindOf(key: unknown): Kind | undefined {
-  if (typeof key === "number") return Number.isNaN(key) ? undefined : "number";
+/** Keys have a natural order among those of their own kind; this names the kind. */
+export function kindOf(key: unknown): string | false {
+  if (typeof key === "number") return !Number.isNaN(key) && "number";
   if (typeof key === "string") return "string";
   if (typeof key === "bigint") return "bigint";
-  if (key instanceof Date) return Number.isNaN(key.getTime()) ? undefined : "date";
-  return key instanceof Uint8Array ? "bytes" : undefined;
+  if (key instanceof Date) return !Number.isNaN(key.getTime()) && "date";
+  return key instanceof Uint8Array && "bytes";
 }
 
 /**
@@ -44,4 +42,4 @@ export const NATURAL_ORDER = {
   string: (a: string, b: string) => (a < b ? -1 : 0),
   bigint: (a: bigint, b: bigint) => (a < b ? -1 : 0),
   bytes: compareBytes,
-} as Partial<Record<Kind, Compare<unknown>>>;
+} as Record<string, Compare<unknown> | undefined>;

@@ -1,73 +1,79 @@
+import type { TypedArrayClass } from "./batches.js";
 import type { Settings } from "./settings.js";
+import { NONE } from "./tree.js";
 import type { Windows } from "./windows.js";
 
-/** Gathers slots, in merged order, into the batch to hand out, and folds values with equal keys. */
-export class Output {
-  values: unknown[] = [];
-  sources: number[] = [];
-  count = 0;
-  /** The slot that holds the last key gathered, or -1. */
-  lastSlot = -1;
-  /** The fold of the values with that key, which more may yet join. */
-  private folded: unknown;
-  private foldedSource = 0;
-  private readonly settings: Settings;
-
-  constructor(settings: Settings) {
-    this.settings = settings;
-  }
-
-  begin(): void {
-    if (!this.settings.reuse) {
-      // The last batch's size is the best guess at this one's.
-      this.values = new Array(this.count);
-      if (this.settings.withSource) this.sources = new Array(this.count);
-    }
-    this.count = 0;
-  }
-
-  gather(windows: Windows, order: number[], count: number): void {
-    const { unique, combine, withSource } = this.settings;
-    if (unique || combine) {
-      for (let i = 0; i < count; i++) this.fold(windows, order[i]);
-      return;
-    }
-    const { values, sources, count: start } = this;
-    const { values: slots, shift } = windows;
-    for (let i = 0; i < count; i++) values[start + i] = slots[order[i]];
-    if (withSource) for (let i = 0; i < count; i++) sources[start + i] = order[i] >> shift;
-    this.count += count;
-  }
-
+/** Gathers slots, in merged order, into what the caller gets, and folds values with equal keys. */
+export interface Output {
+  /** Takes the first `count` slots of `order`, and returns how many values are now waiting. */
+  gather(count: number): number;
+  /** Says which slot holds the last value gathered, since refilling a window moves it. */
+  follow(slot: number): void;
   /** Adds the open fold, once nothing more can join it. */
-  flush(): void {
-    if (this.settings.combine && this.lastSlot >= 0) this.add(this.folded, this.foldedSource);
-  }
+  finish(): void;
+  /** The waiting values, as items for the caller. */
+  flush(Class: TypedArrayClass | undefined | null): unknown[];
+}
 
-  end(): unknown[] {
-    if (this.values.length > this.count) this.values.length = this.count;
-    if (this.sources.length > this.count) this.sources.length = this.count;
-    return this.values;
-  }
+export function createOutput({ shift, at, before }: Windows, order: number[], settings: Settings): Output {
+  const { batched, reuse, withSource, unique } = settings;
+  const combine = unique === "last" ? (_: unknown, value: unknown) => value : settings.combine;
+  let values: unknown[] = [];
+  let sources: number[] = [];
+  let size = 0;
+  let lastSlot = NONE;
+  /** The fold of the values with the last key, which more may yet join. */
+  let folded: unknown;
+  let foldedSource = 0;
 
-  private fold(windows: Windows, slot: number): void {
-    const { combine, unique } = this.settings;
-    const value = windows.values[slot];
-    const source = slot >> windows.shift;
-    if (this.lastSlot < 0 || windows.before(this.lastSlot, slot)) {
-      if (combine) this.flush();
-      else this.add(value, source);
-      this.folded = value;
-      this.foldedSource = source;
+  const add = (value: unknown, source: number): void => {
+    if (withSource) sources[size] = source;
+    values[size++] = value;
+  };
+
+  const finish = (): void => {
+    if (combine && lastSlot !== NONE) add(folded, foldedSource);
+  };
+
+  const fold = (slot: number): void => {
+    if (lastSlot === NONE || before(lastSlot, slot)) {
+      finish();
+      folded = at(slot);
+      foldedSource = slot >> shift;
+      if (!combine) add(folded, foldedSource);
     } else if (combine) {
-      this.folded = combine(this.folded, value);
-      if (unique) this.foldedSource = source;
+      folded = combine(folded, at(slot));
+      if (unique) foldedSource = slot >> shift;
     }
-    this.lastSlot = slot;
-  }
+    lastSlot = slot;
+  };
 
-  private add(value: unknown, source: number): void {
-    if (this.settings.withSource) this.sources[this.count] = source;
-    this.values[this.count++] = value;
-  }
+  return {
+    gather(count) {
+      if (unique || combine) for (let i = 0; i < count; i++) fold(order[i]);
+      else for (let i = 0; i < count; i++) add(at(order[i]), order[i] >> shift);
+      return size;
+    },
+    follow(slot) {
+      lastSlot = slot;
+    },
+    finish,
+    flush(Class) {
+      if (size === 0) return [];
+      if (values.length > size) values.length = size;
+      if (sources.length > size) sources.length = size;
+      // What `combine` returns may not fit the class.
+      const batch = batched && Class && !settings.combine ? new Class(values) : values;
+      let items = values;
+      if (batched) items = [withSource ? { values: batch, sources } : batch];
+      else if (withSource) items = sources.map((source, i) => ({ value: values[i], source }));
+      if (!reuse) {
+        // This batch's size is the best guess at the next one's.
+        values = new Array(size);
+        if (withSource) sources = new Array(size);
+      }
+      size = 0;
+      return items;
+    },
+  };
 }

@@ -1,123 +1,144 @@
 import { type MillraceError, messageOf } from "../common/errors.js";
-import { isBatch } from "./batches.js";
+import { copyOf, isBatch } from "./batches.js";
 import { errorAt, show } from "./errors.js";
 import type { Settings } from "./settings.js";
+import { isAsync, openAsync, type Source, type SourceIterator } from "./sources.js";
 import type { Batch } from "./types.js";
 
-const NO_VALUES: Batch = [];
 /** A source that fails this often without yielding will never recover, whatever `onError` says. */
 const MAX_FAILURES_IN_A_ROW = 1000;
 
-/** Presents one source as a series of batches. This class reads arrays and synchronous iterables. */
-export class Reader {
+/** Why a source has no values yet: a failure for `onError` to judge, or `true` for a read under way. */
+export type Obstacle = MillraceError | true;
+
+/** Presents any source as a series of batches. */
+export interface Reader {
   readonly id: number;
+  /** Whether the source is one array, which is then the only batch. */
+  readonly whole: boolean;
   /** Valid until the next `advance()`. */
-  batch: Batch = NO_VALUES;
-  /** How many values of the batch have been taken. */
-  offset = 0;
+  batch: Batch;
+  /** How many values of the batch are yet to be taken. */
+  left: number;
   /** How many values of the source have been taken, and the last of them. */
-  index = 0;
+  index: number;
   last: unknown;
-  /** Whether the current batch is the final one. */
-  ended = false;
-  /** The latest error that the merge may carry on after. */
-  recoverable: MillraceError | undefined;
-  /** Whether a read is under way. */
-  busy = false;
-
-  protected readonly source: unknown;
-  protected readonly settings: Settings;
-  protected iterator: Iterator<unknown> | AsyncIterator<unknown> | undefined;
-  /** Whether the source has finished or been closed. */
-  protected closed = false;
-  /** Waits here until the values read before it are out. */
-  protected failure: { cause: unknown } | undefined;
-  private failuresInARow = 0;
-
-  constructor(id: number, source: unknown, settings: Settings) {
-    this.id = id;
-    this.source = source;
-    this.settings = settings;
-    if (!settings.batched && isBatch(source)) {
-      this.batch = source;
-      this.ended = this.closed = true;
-    }
-  }
-
-  get remaining(): number {
-    return this.batch.length - this.offset;
-  }
-
-  take(count: number, last: unknown): void {
-    this.offset += count;
-    this.index += count;
-    this.last = last;
-  }
-
-  /** Moves on until there are values to take or the source has ended. Returns false if that means waiting. */
-  advance(): boolean {
-    while (this.remaining <= 0 && !this.ended) {
-      this.batch = NO_VALUES;
-      this.offset = 0;
-      const batch = this.read();
-      if (batch) {
-        this.batch = batch;
-        this.failuresInARow = 0;
-      } else if (this.failure) this.throwFailure(this.failure.cause);
-      else if (this.closed) this.ended = true;
-      else return false;
-    }
-    return true;
-  }
-
+  /** Whether an asynchronous read is under way. */
+  busy: boolean;
+  /** Starts reading ahead, if the source is asynchronous. */
+  start(): void;
+  /** Moves on until there are values to take or the source has ended, or else says what is in the way. */
+  advance(): Obstacle | undefined;
   /** Closes the source unless it has finished by itself, and returns what its `return()` does. */
-  close(): unknown {
-    if (this.closed) return;
-    this.closed = true;
-    return this.open().return?.();
-  }
+  close(): unknown;
+}
 
-  failed(cause: unknown): MillraceError {
-    return errorAt("SOURCE_FAILED", this.id, this.index, messageOf(cause), cause);
-  }
+export function take(reader: Reader, count: number, last?: unknown): void {
+  reader.left -= count;
+  reader.index += count;
+  reader.last = last;
+}
 
-  protected open(): Iterator<unknown> | AsyncIterator<unknown> {
-    this.iterator ??= (this.source as Iterable<unknown>)[Symbol.iterator]();
-    return this.iterator;
-  }
+export function sourceFailed({ id, index }: Reader, cause: unknown): MillraceError {
+  return errorAt("SOURCE_FAILED", id, index, messageOf(cause), cause);
+}
 
-  protected read(): Batch | undefined {
-    // Reading ahead grows with what has been used, so that taking a few values reads only a few.
-    const wanted = this.settings.batched ? 1 : Math.min(this.index, this.settings.prefetch) + 1;
-    const items: unknown[] = [];
+/** `onReady`, which only an asynchronous merge gives, is called when a read that held up `advance()` has ended. */
+export function createReader(source: Source, id: number, settings: Settings, onReady?: () => void): Reader {
+  const { batched, prefetch, onError } = settings;
+  const async = onReady && isAsync(source);
+  let closed = !batched && isBatch(source);
+  let iterator: SourceIterator | undefined;
+  let queue: unknown[] = [];
+  /** How many items the merge is working on; they count against the prefetch. */
+  let lent = 0;
+  /** Waits here until the items read before it are out. */
+  let failure: [cause: unknown] | undefined;
+  let failuresInARow = 0;
+
+  const open = (): SourceIterator =>
+    (iterator ??= async ? openAsync(source) : (source as Iterable<unknown>)[Symbol.iterator]());
+
+  const fail = (cause: unknown): void => {
+    failure = [cause];
+    // A source that cannot be opened has nothing to read or close.
+    if (!iterator) closed = true;
+  };
+
+  const accept = ({ done, value }: IteratorResult<unknown>): void => {
+    if (done) closed = true;
+    // A source may overwrite its batch as soon as it is asked for the next.
+    else queue.push(async && batched && isBatch(value) ? copyOf(value) : value);
+  };
+
+  const settling =
+    <Outcome>(handle: (outcome: Outcome) => void) =>
+    (outcome: Outcome): void => {
+      try {
+        handle(outcome);
+      } catch (cause) {
+        fail(cause);
+      }
+      reader.busy = false;
+      read(prefetch);
+      if (lent === 0) onReady?.();
+    };
+  const onResult = settling(accept);
+  const onFailure = settling(fail);
+
+  const read = (ahead: number): void => {
     try {
-      while (items.length < wanted && !this.closed && !this.failure) {
-        const result = (this.open() as Iterator<unknown>).next();
-        if (result.done) this.closed = true;
-        else items.push(result.value);
+      while (!reader.busy && !closed && !failure && lent + queue.length <= ahead) {
+        const result = open().next();
+        if (async) {
+          reader.busy = true;
+          Promise.resolve(result).then(onResult, onFailure);
+        } else accept(result as IteratorResult<unknown>);
       }
     } catch (cause) {
-      this.fail(cause);
+      fail(cause);
     }
-    if (items.length === 0) return undefined;
-    return this.settings.batched ? this.asBatch(items[0]) : items;
-  }
+  };
 
-  protected fail(cause: unknown): void {
-    this.failure = { cause };
-    // A source that cannot be opened has nothing to read or close.
-    if (!this.iterator) this.closed = true;
-  }
-
-  protected asBatch(item: unknown): Batch {
-    if (isBatch(item)) return item;
-    throw errorAt("UNSUPPORTED_INPUT", this.id, this.index, `a batch is an array or a typed array, not ${show(item)}`);
-  }
-
-  private throwFailure(cause: unknown): never {
-    const error = this.failed(cause);
-    this.failure = undefined;
-    if (++this.failuresInARow < MAX_FAILURES_IN_A_ROW) this.recoverable = error;
-    throw error;
-  }
+  const reader: Reader = {
+    id,
+    whole: closed,
+    batch: closed ? (source as Batch) : [],
+    left: closed ? (source as Batch).length : 0,
+    index: 0,
+    last: undefined,
+    busy: false,
+    start: () => async && read(prefetch),
+    advance() {
+      while (reader.left === 0) {
+        lent = 0;
+        // Synchronous reading ahead grows with what has been used, so that taking a few values reads only a few.
+        read(async ? prefetch : batched ? 0 : Math.min(reader.index, prefetch));
+        if (queue.length === 0) {
+          if (!failure) return closed ? undefined : true;
+          const error = sourceFailed(reader, failure[0]);
+          failure = undefined;
+          if (!onError || ++failuresInARow >= MAX_FAILURES_IN_A_ROW) throw error;
+          return error;
+        }
+        // Lending only half leaves room to read on while those are merged.
+        let items = queue;
+        if (batched || (async && queue.length > prefetch / 2 + 1))
+          items = queue.splice(0, batched ? 1 : prefetch / 2 + 1);
+        else queue = [];
+        const batch = batched ? items[0] : items;
+        if (!isBatch(batch)) throw errorAt("UNSUPPORTED_INPUT", id, reader.index, `${show(batch)} is not an array`);
+        lent = items.length;
+        failuresInARow = 0;
+        reader.batch = batch;
+        reader.left = batch.length;
+      }
+    },
+    close() {
+      if (closed) return;
+      closed = true;
+      return open().return?.();
+    },
+  };
+  return reader;
 }

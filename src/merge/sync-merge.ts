@@ -1,81 +1,65 @@
-import { Cursor, listSources } from "./cursor.js";
-import { Reader } from "./reader.js";
+import { throwIfAborted } from "../common/errors.js";
+import { mergeSteps } from "./core.js";
+import { createReader, sourceFailed } from "./reader.js";
 import type { Settings } from "./settings.js";
+import { listSources } from "./sources.js";
 import type { Merge } from "./types.js";
 
 /** Written by hand because, unlike a generator's, this `next()` is compiled into the caller's loop. */
-export class SyncMerge implements Merge<unknown> {
-  private readonly readers: Reader[];
-  private readonly cursor: Cursor;
-  private readonly settings: Settings;
-  private closed = false;
+export function openMerge(sources: unknown, settings: Settings): Merge<unknown> {
+  const readers = listSources(sources, false).map((source, id) => createReader(source, id, settings));
+  const steps = mergeSteps(readers, settings);
+  let items: ArrayLike<unknown> = [];
+  let position = 0;
+  let count = 0;
+  let closed = false;
 
-  constructor(sources: unknown, settings: Settings) {
-    this.readers = listSources(sources, false).map((source, id) => new Reader(id, source, settings));
-    this.cursor = new Cursor(this.readers, settings);
-    this.settings = settings;
-  }
-
-  next(): IteratorResult<unknown> {
-    const { cursor } = this;
-    const done = cursor.position >= cursor.count && !this.fill();
-    // With one place that makes the result, the compiler can do away with it.
-    return { value: done ? undefined : cursor.items[cursor.position++], done } as IteratorResult<unknown>;
-  }
-
-  return(value?: unknown): IteratorResult<unknown> {
-    this.close();
-    return { value, done: true };
-  }
-
-  close(): void {
-    const error = this.closeSources();
-    if (error) throw error;
-  }
-
-  [Symbol.iterator](): this {
-    return this;
-  }
-
-  [Symbol.dispose](): void {
-    this.close();
-  }
-
-  private fill(): boolean {
-    try {
-      if (!this.closed && this.fillPastErrors()) return true;
-    } catch (error) {
-      this.closeSources();
-      throw error;
-    }
-    this.close();
-    return false;
-  }
-
-  private fillPastErrors(): boolean {
-    const { onError } = this.settings;
-    for (;;) {
-      try {
-        return this.cursor.fill();
-      } catch (error) {
-        if (!onError || !this.cursor.merger.canRecover(error)) throw error;
-        if (onError(error) === "stop") return false;
-      }
-    }
-  }
-
-  /** Closes every source, and returns the first error in doing so. */
-  private closeSources(): Error | undefined {
-    let error: Error | undefined;
-    this.closed = true;
-    this.cursor.clear();
-    for (const reader of this.readers) {
+  /** Closes every source, and throws the given error or else the first in closing. */
+  const close = (...errors: unknown[]): void => {
+    closed = true;
+    count = 0;
+    for (const reader of readers) {
       try {
         reader.close();
       } catch (cause) {
-        error ??= reader.failed(cause);
+        errors.push(sourceFailed(reader, cause));
       }
     }
-    return error;
-  }
+    if (errors.length > 0) throw errors[0];
+  };
+
+  const fill = (): boolean => {
+    try {
+      while (!closed && position >= count) {
+        throwIfAborted(settings.signal);
+        const step = steps.next().value;
+        if (!step || (step instanceof Error && settings.onError?.(step) === "stop")) close();
+        else if (!(step instanceof Error)) {
+          items = step as ArrayLike<unknown>;
+          position = 0;
+          count = items.length;
+        }
+      }
+    } catch (error) {
+      close(error);
+    }
+    return !closed;
+  };
+
+  return {
+    next() {
+      const done = position >= count && !fill();
+      // With one place that makes the result, the compiler can do away with it.
+      return { value: done ? undefined : items[position++], done } as IteratorResult<unknown>;
+    },
+    return(value) {
+      close();
+      return { value, done: true };
+    },
+    close: () => close(),
+    [Symbol.dispose]: () => close(),
+    [Symbol.iterator]() {
+      return this;
+    },
+  };
 }

@@ -1,5 +1,6 @@
 import type { Windows } from "./windows.js";
 
+/** Stands for a source that has ended, and loses every match. */
 export const NONE = -1;
 /** After this many wins in a row, a source's run is searched for its end instead of played out. */
 const LONG_RUN = 12;
@@ -8,184 +9,94 @@ const LONG_RUN = 12;
  * A loser tree over the slots of `Windows`. Node n has the children 2n and 2n + 1, and holds the slot that lost the
  * match there; the sources are the leaves. Replacing the winner replays only its own path, one comparison a level.
  */
-export class Tree {
-  /** The slots that the last `run()` put in order. */
-  readonly order: number[] = [];
-  /** How many sources have not ended. */
-  live = 0;
-  /** The source whose window has run out. It needs `resume()` or `remove()` before the next `run()`. */
-  drained = NONE;
+export interface Tree {
+  /**
+   * Writes up to `limit` slots into `order`, and returns how many: none once every source has ended. It stops at the
+   * end of a window and before a value out of order, and needs `replace()` before it runs again.
+   */
+  run(limit: number): number;
+  /** Gives the source of the last slot written its next slot, or NONE. */
+  replace(source: number, head: number): void;
+}
 
-  private readonly windows: Windows;
-  private readonly checksOrder: boolean;
-  private losers: number[] = [];
+export function createTree(windows: Windows, firstHeads: number[], order: number[], assumeSorted?: boolean): Tree {
+  const { shift, ends, before } = windows;
   /** For each source, the node above its leaf. */
-  private readonly parents: number[];
-  private winner = NONE;
-  private previous = NONE;
-  private inLongRun = false;
-  private readonly suspects: number[] = [];
-
-  constructor(windows: Windows, heads: number[], checksOrder: boolean) {
-    this.windows = windows;
-    this.checksOrder = checksOrder;
-    this.parents = windows.ends.slice();
-    this.build(heads);
-  }
-
-  resume(head: number): void {
-    this.winner = this.replay(head, this.parents[this.drained]);
-    this.drained = NONE;
-  }
-
-  remove(): void {
-    const { losers } = this;
-    let node = this.parents[this.drained];
-    this.drained = NONE;
-    if (--this.live <= 2 || this.live * 2 <= losers.length) {
-      this.build(losers.filter((slot) => slot !== NONE));
-      return;
-    }
-    while (losers[node] === NONE) node >>= 1;
-    const head = losers[node];
-    losers[node] = NONE;
-    this.winner = this.replay(head, node >> 1);
-  }
-
-  /** Puts from 1 to `limit` slots in `order`, and returns how many. */
-  run(limit: number): number {
-    const { windows, order, winner, checksOrder } = this;
-    if (checksOrder && winner === this.previous + 1 && windows.before(winner, winner - 1)) {
-      throw windows.notSorted(winner);
-    }
-    let count: number;
-    if (this.inLongRun || this.live === 1) count = this.copyRun(limit);
-    else {
-      count = this.live === 2 ? this.playPair(limit) : this.playTree(limit);
-      this.inLongRun = endsInLongRun(order, count);
-      const sorted = checksOrder ? this.countSorted(count) : count;
-      if (sorted < count) {
-        // The next run reports it, once the values before it are out.
-        this.winner = order[sorted];
-        this.previous = order[sorted - 1];
-        return sorted;
-      }
-    }
-    const last = order[count - 1];
-    this.previous = last;
-    this.drained = last >> windows.shift;
-    if (last + 1 < windows.ends[this.drained]) this.resume(last + 1);
-    return count;
-  }
-
-  private build(heads: number[]): void {
-    const size = heads.length;
-    const winners = heads.concat(heads);
-    this.live = size;
-    this.losers = heads.slice();
-    if (size === 0) return;
-    for (let leaf = 0; leaf < size; leaf++) this.parents[heads[leaf] >> this.windows.shift] = (size + leaf) >> 1;
-    for (let node = size - 1; node > 0; node--) {
-      const left = winners[2 * node];
-      const right = winners[2 * node + 1];
-      winners[node] = this.play(left, right);
-      this.losers[node] = left ^ right ^ winners[node];
-    }
-    this.losers[0] = NONE;
-    this.winner = winners[1];
-  }
+  const parents = ends.slice();
+  const suspects: number[] = [];
+  let losers: number[];
+  let winner: number;
+  let live: number;
+  let inLongRun = false;
 
   /** The slot that goes out first. Masks stand in for branches, which random input would mispredict half the time. */
-  private play(a: number, b: number): number {
+  const play = (a: number, b: number): number => {
     const both = a ^ b;
-    const earlier = a ^ (both & ((b - a) >> 31));
-    return earlier ^ (both & -this.windows.before(earlier ^ both, earlier));
-  }
+    const later = b ^ (both & ((b - a) >> 31));
+    const earlier = later ^ both;
+    return earlier === NONE ? later : earlier ^ (both & -before(later, earlier));
+  };
 
-  private replay(head: number, parent: number): number {
-    const { losers } = this;
-    let winner = head;
-    for (let node = parent; node > 0; node >>= 1) {
+  const build = (heads: number[]): void => {
+    const winners = heads.concat(heads);
+    live = heads.length;
+    losers = heads;
+    for (let leaf = 0; leaf < live; leaf++) parents[heads[leaf] >> shift] = (live + leaf) >> 1;
+    for (let node = live - 1; node > 0; node--) {
+      const left = winners[2 * node];
+      const right = winners[2 * node + 1];
+      winners[node] = play(left, right);
+      losers[node] = left ^ right ^ winners[node];
+    }
+    losers[0] = NONE;
+    winner = winners[1];
+  };
+
+  const replay = (source: number, head: number): number => {
+    let best = head;
+    for (let node = parents[source]; node > 0; node >>= 1) {
       const rival = losers[node];
-      if (rival === NONE) continue;
-      const both = winner ^ rival;
-      winner = this.play(winner, rival);
-      losers[node] = winner ^ both;
+      const both = best ^ rival;
+      best = play(best, rival);
+      losers[node] = best ^ both;
     }
-    return winner;
-  }
+    return best;
+  };
 
-  private playTree(limit: number): number {
-    const { order, parents } = this;
-    const { shift, ends } = this.windows;
-    let { winner } = this;
-    for (let count = 0; ; ) {
-      order[count++] = winner;
-      const source = winner >> shift;
-      if (count === limit || winner + 1 === ends[source] || endsInLongRun(order, count)) return count;
-      winner = this.replay(winner + 1, parents[source]);
+  const endsInLongRun = (count: number): boolean =>
+    count > LONG_RUN && order[count - 1] - order[count - 1 - LONG_RUN] === LONG_RUN;
+
+  const playTree = (limit: number): number => {
+    for (let count = 0, slot = winner; ; ) {
+      order[count++] = slot;
+      const source = slot >> shift;
+      if (count === limit || slot + 1 === ends[source] || endsInLongRun(count)) return count;
+      slot = replay(source, slot + 1);
     }
-  }
+  };
 
-  private playPair(limit: number): number {
-    const { order, windows, winner, losers } = this;
+  const playPair = (limit: number): number => {
     let earlier = Math.min(winner, losers[1]);
     let later = Math.max(winner, losers[1]);
-    const earlierEnd = windows.ends[earlier >> windows.shift];
-    const laterEnd = windows.ends[later >> windows.shift];
-    let laterWins = +(winner === later);
-    for (let count = 0; ; ) {
+    const earlierEnd = ends[earlier >> shift];
+    const laterEnd = ends[later >> shift];
+    for (let count = 0, laterWins = +(winner === later); ; laterWins = before(later, earlier)) {
       order[count++] = earlier ^ ((earlier ^ later) & -laterWins);
       later = (later + laterWins) | 0;
       earlier = (earlier + (laterWins ^ 1)) | 0;
-      if (count === limit || earlier === earlierEnd || later === laterEnd || endsInLongRun(order, count)) {
+      if (count === limit || earlier === earlierEnd || later === laterEnd || endsInLongRun(count)) {
         losers[1] = laterWins ? earlier : later;
         return count;
       }
-      laterWins = windows.before(later, earlier);
     }
-  }
-
-  /** Takes all the values of the winning source that beat the best of the others. */
-  private copyRun(limit: number): number {
-    const { order, windows, winner, losers } = this;
-    const source = winner >> windows.shift;
-    const bound = Math.min(windows.ends[source], winner + limit);
-    let rival = NONE;
-    for (let node = this.parents[source]; node > 0 && bound > winner + 1; node >>= 1) {
-      if (losers[node] !== NONE) rival = rival === NONE ? losers[node] : this.play(rival, losers[node]);
-    }
-    let end = this.findRunEnd(bound, rival);
-    if (this.checksOrder) {
-      let sortedEnd = winner + 1;
-      while (sortedEnd < end && !windows.before(sortedEnd, sortedEnd - 1)) sortedEnd++;
-      // A search among values out of order proves nothing.
-      if (sortedEnd < end) end = this.findRunEnd(sortedEnd, rival);
-    }
-    const count = end - winner;
-    for (let i = 0; i < count; i++) order[i] = winner + i;
-    this.inLongRun = end === bound || count >= LONG_RUN;
-    return count;
-  }
-
-  private findRunEnd(bound: number, rival: number): number {
-    if (rival === NONE) return bound;
-    let low = this.winner + 1;
-    let high = bound;
-    // The last slot is tried first: a long run usually fills the window.
-    for (let probe = high - 1; low < high; probe = (low + high) >> 1) {
-      if (this.play(probe, rival) === probe) low = probe + 1;
-      else high = probe;
-    }
-    return low;
-  }
+  };
 
   /**
    * How many of the first `count` slots are in order. A value that is less than its predecessor beats all that its
    * predecessor beat, and so goes out straight after it: only a source that wins twice running needs a check.
    */
-  private countSorted(count: number): number {
-    const { order, suspects, windows } = this;
+  const countSorted = (count: number): number => {
+    if (assumeSorted) return count;
     let suspectCount = 0;
     for (let i = 1; i < count; i++) {
       suspects[suspectCount] = i;
@@ -193,12 +104,42 @@ export class Tree {
     }
     for (let i = 0; i < suspectCount; i++) {
       const slot = order[suspects[i]];
-      if (windows.before(slot, slot - 1)) return suspects[i];
+      if (before(slot, slot - 1)) return suspects[i];
     }
     return count;
-  }
-}
+  };
 
-function endsInLongRun(order: number[], count: number): boolean {
-  return count > LONG_RUN && order[count - 1] - order[count - 1 - LONG_RUN] === LONG_RUN;
+  /** Takes, by binary search, all the values of the winning source that beat the best of the others. */
+  const copyRun = (limit: number): number => {
+    const source = winner >> shift;
+    const most = Math.min(ends[source] - winner, limit);
+    let rival = NONE;
+    for (let node = parents[source]; node > 0 && most > 1; node >>= 1) rival = play(rival, losers[node]);
+    let count = 1;
+    // The last slot is tried first: a long run usually fills the window.
+    for (let high = most, probe = most - 1; count < high; probe = (count + high) >> 1) {
+      if (play(winner + probe, rival) === rival) high = probe;
+      else count = probe + 1;
+    }
+    for (let i = 0; i < count; i++) order[i] = winner + i;
+    inLongRun = count === most || count >= LONG_RUN;
+    const sorted = countSorted(count);
+    // A search among values out of order proves nothing.
+    return sorted < count ? copyRun(sorted) : count;
+  };
+
+  build(firstHeads);
+  return {
+    run(limit) {
+      if (live === 0) return 0;
+      if (inLongRun || live === 1) return copyRun(limit);
+      const count = live === 2 ? playPair(limit) : playTree(limit);
+      inLongRun = endsInLongRun(count);
+      return countSorted(count);
+    },
+    replace(source, head) {
+      if (head === NONE && (--live <= 2 || live * 2 <= losers.length)) build(losers.filter((slot) => slot !== NONE));
+      else winner = replay(source, head);
+    },
+  };
 }

@@ -1,0 +1,80 @@
+import { classOf, copyOf, type TypedArrayClass } from "./batches.js";
+import { createCascade } from "./cascade.js";
+import { createOutput } from "./output.js";
+import { type Obstacle, type Reader, take } from "./reader.js";
+import type { Settings } from "./settings.js";
+import { createTree, NONE } from "./tree.js";
+import { createWindows } from "./windows.js";
+
+/** Items for the caller (values, or one whole batch), or the reason why there are none yet. */
+export type Step = ArrayLike<unknown> | Obstacle;
+
+/**
+ * The core of every merge. It never waits, and it hands out all that it has merged before it asks a source for more:
+ * so no value is held back, and a source's error comes after the values before it.
+ */
+export function* mergeSteps(readers: Reader[], settings: Settings): Generator<Step, undefined> {
+  const { batched, batchSize, reuse, assumeSorted } = settings;
+  const isPlain = !settings.unique && !settings.combine && !settings.withSource;
+  /** The class of every batch so far, while they are typed arrays of one class; null before the first. */
+  let Class: TypedArrayClass | undefined | null = null;
+
+  function* advance(reader: Reader): Generator<Obstacle, number> {
+    for (let obstacle = reader.advance(); obstacle; obstacle = reader.advance()) yield obstacle;
+    if (reader.left > 0 && Class !== undefined) {
+      const found = classOf(reader.batch);
+      Class = Class === null || Class === found ? found : undefined;
+    }
+    return reader.left;
+  }
+
+  for (const reader of readers) reader.start();
+  for (const reader of readers) yield* advance(reader);
+
+  if (isPlain && batched && assumeSorted && readers.length === 1) {
+    for (const [reader] = readers; yield* advance(reader); ) {
+      const { batch, left } = reader;
+      const start = batch.length - left;
+      take(reader, Math.min(left, batchSize));
+      yield [reuse && batch.length <= batchSize ? batch : copyOf(batch, start, start + batchSize)];
+    }
+  }
+
+  if (isPlain && !settings.compare && !settings.key && Class && !(Class as TypedArrayClass).name.startsWith("Big")) {
+    const round = createCascade(readers, settings.descending);
+    for (let result = round(); result; result = Class && round()) {
+      const [merged, limiting] = result;
+      for (let start = 0; start < merged.length; start += batchSize) {
+        const part = merged.subarray(start, start + batchSize);
+        yield batched ? [reuse && Class === Float64Array ? part : new (Class as TypedArrayClass)(part)] : part;
+      }
+      yield* advance(limiting);
+    }
+  }
+
+  const windows = createWindows(readers, settings);
+  const { shift, ends, load, check } = windows;
+  const order: number[] = [];
+  const tree = createTree(windows, readers.filter(({ left }) => left > 0).map(load), order, assumeSorted);
+  const output = createOutput(windows, order, settings);
+  try {
+    for (let room = batchSize, count = tree.run(room); count > 0; count = tree.run(room)) {
+      const last = order[count - 1];
+      const source = last >> shift;
+      const reader = readers[source];
+      const isDrained = last + 1 === ends[source];
+      room = batchSize - output.gather(count);
+      if (room === 0 || (isDrained && reader.left === 0 && !reader.whole)) {
+        yield output.flush(Class);
+        room = batchSize;
+        if (isDrained) yield* advance(reader);
+      }
+      const head = isDrained ? (reader.left > 0 ? load(reader) : NONE) : check(last + 1);
+      if (head !== NONE) output.follow(head - 1);
+      tree.replace(source, head);
+    }
+    output.finish();
+  } finally {
+    yield output.flush(Class);
+  }
+}

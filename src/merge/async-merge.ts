@@ -1,8 +1,7 @@
 import { throwIfAborted } from "../common/errors.js";
 import { mergeSteps } from "./core.js";
-import { createReader, sourceFailed } from "./reader.js";
+import { createReaders, sourceFailed } from "./reader.js";
 import type { Settings } from "./settings.js";
-import { listSources } from "./sources.js";
 import type { AsyncMerge } from "./types.js";
 
 /** A generator closes only after its pending read, which may be never. Closing waits this long for such a source. */
@@ -17,7 +16,12 @@ export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge
   let wake: ((value?: unknown) => void) | undefined;
   /** Ends the wait for `onError` or for the sources to close. */
   let interrupt: ((value?: unknown) => void) | undefined;
-  const readers = listSources(sources, true).map((source, id) => createReader(source, id, settings, () => wake?.()));
+  const onReady = (): void => {
+    wake?.();
+    // Resolving a promise twice takes a slow path.
+    wake = undefined;
+  };
+  const readers = createReaders(sources, settings, onReady);
   const steps = mergeSteps(readers, settings);
   let items: ArrayLike<unknown> = [];
   let position = 0;
@@ -44,7 +48,7 @@ export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge
       timer = setTimeout(resolve, BUSY_SOURCE_WAIT_MS);
     });
     count = 0;
-    wake?.();
+    onReady();
     const closes = readers.map(async (reader) => {
       try {
         await (reader.busy ? Promise.race([reader.close(), patience]) : reader.close());
@@ -83,6 +87,8 @@ export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge
       while (!ended && position >= count) {
         throwIfAborted(signal);
         const step = steps.next().value;
+        // A source may have aborted or closed the merge from inside that step.
+        if (closing) continue;
         if (step === true) await new Promise((resolve) => (wake = resolve));
         else if (step && !(step instanceof Error)) {
           items = step;

@@ -1,10 +1,13 @@
-import { classOf, copyOf, type TypedArrayClass } from "./batches.js";
+import { classOf, copyOf, type TypedArrayClass, toArray } from "./batches.js";
 import { createCascade } from "./cascade.js";
+import { NONE } from "./matches.js";
 import { createOutput } from "./output.js";
 import { type Obstacle, type Reader, take } from "./reader.js";
 import type { Settings } from "./settings.js";
-import { createTree, NONE } from "./tree.js";
+import { createTree } from "./tree.js";
 import { createWindows } from "./windows.js";
+
+const MAX_ORDER_LENGTH = 2048;
 
 /** Items for the caller (values, or one whole batch), or the reason why there are none yet. */
 export type Step = ArrayLike<unknown> | Obstacle;
@@ -40,21 +43,21 @@ export function* mergeSteps(readers: Reader[], settings: Settings): Generator<St
     }
   }
 
-  if (isPlain && !settings.compare && !settings.key && Class && !(Class as TypedArrayClass).name.startsWith("Big")) {
-    const round = createCascade(readers, settings.descending);
-    for (let result = round(); result; result = Class && round()) {
-      const [merged, limiting] = result;
-      for (let start = 0; start < merged.length; start += batchSize) {
-        const part = merged.subarray(start, start + batchSize);
-        yield batched ? [reuse && Class === Float64Array ? part : new (Class as TypedArrayClass)(part)] : part;
-      }
-      yield* advance(limiting);
+  const round = isPlain && !settings.key ? createCascade(readers, settings) : undefined;
+  for (let result = round?.(); result; result = round?.()) {
+    const [merged, limiting] = result;
+    for (let start = 0; start < merged.length; start += batchSize) {
+      const part = merged.subarray(start, start + batchSize);
+      if (!batched) yield part;
+      else if (!Class) yield [toArray(part)];
+      else yield [reuse && Class === Float64Array ? part : new (Class as TypedArrayClass)(part)];
     }
+    yield* advance(limiting);
   }
 
   const windows = createWindows(readers, settings);
   const { shift, ends, load, check } = windows;
-  const order: number[] = [];
+  const order = new Int32Array(Math.min(2 * windows.values.length, MAX_ORDER_LENGTH));
   const tree = createTree(windows, readers.filter(({ left }) => left > 0).map(load), order, assumeSorted);
   const output = createOutput(windows, order, settings);
   try {

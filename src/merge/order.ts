@@ -4,23 +4,18 @@ import type { Compare } from "./types.js";
 export function compareUtf8(a: string, b: string): number {
   const length = Math.min(a.length, b.length);
   for (let i = 0; i < length; i++) {
-    const x = a.charCodeAt(i);
-    const y = b.charCodeAt(i);
-    if (x !== y) return liftSurrogate(x) - liftSurrogate(y);
+    const difference = (a.codePointAt(i) as number) - (b.codePointAt(i) as number);
+    if (difference !== 0) return difference;
   }
   return a.length - b.length;
-}
-
-/** Surrogates encode the code points above every other UTF-16 unit. */
-function liftSurrogate(unit: number): number {
-  return (unit & 0xf800) === 0xd800 ? unit + 0x10000 : unit;
 }
 
 /** Orders byte arrays byte by byte, a prefix first. */
 export function compareBytes(a: Uint8Array, b: Uint8Array): number {
   const length = Math.min(a.length, b.length);
   for (let i = 0; i < length; i++) {
-    if (a[i] !== b[i]) return a[i] - b[i];
+    const difference = a[i] - b[i];
+    if (difference !== 0) return difference;
   }
   return a.length - b.length;
 }

@@ -1,6 +1,6 @@
 import type { TypedArrayClass } from "./batches.js";
+import { before, NONE } from "./matches.js";
 import type { Settings } from "./settings.js";
-import { NONE } from "./tree.js";
 import type { Windows } from "./windows.js";
 
 /** Gathers slots, in merged order, into what the caller gets, and folds values with equal keys. */
@@ -15,10 +15,11 @@ export interface Output {
   flush(Class: TypedArrayClass | undefined | null): unknown[];
 }
 
-export function createOutput({ shift, at, before }: Windows, order: number[], settings: Settings): Output {
+export function createOutput(windows: Windows, order: Int32Array, settings: Settings): Output {
+  const { shift, compare, keys, values: slots } = windows;
   const { batched, reuse, withSource, unique } = settings;
   const combine = unique === "last" ? (_: unknown, value: unknown) => value : settings.combine;
-  let values: unknown[] = [];
+  let values = slots.slice(0, 1);
   let sources: number[] = [];
   let size = 0;
   let lastSlot = NONE;
@@ -36,13 +37,13 @@ export function createOutput({ shift, at, before }: Windows, order: number[], se
   };
 
   const fold = (slot: number): void => {
-    if (lastSlot === NONE || before(lastSlot, slot)) {
+    if (lastSlot === NONE || before(compare, keys, lastSlot, slot)) {
       finish();
-      folded = at(slot);
+      folded = slots[slot];
       foldedSource = slot >> shift;
       if (!combine) add(folded, foldedSource);
     } else if (combine) {
-      folded = combine(folded, at(slot));
+      folded = combine(folded, slots[slot]);
       if (unique) foldedSource = slot >> shift;
     }
     lastSlot = slot;
@@ -51,7 +52,11 @@ export function createOutput({ shift, at, before }: Windows, order: number[], se
   return {
     gather(count) {
       if (unique || combine) for (let i = 0; i < count; i++) fold(order[i]);
-      else for (let i = 0; i < count; i++) add(at(order[i]), order[i] >> shift);
+      else {
+        if (withSource) for (let i = 0; i < count; i++) sources[size + i] = order[i] >> shift;
+        for (let i = 0, to = values, at = size; i < count; i++) to[at++] = slots[order[i]];
+        size += count;
+      }
       return size;
     },
     follow(slot) {
@@ -68,9 +73,9 @@ export function createOutput({ shift, at, before }: Windows, order: number[], se
       if (batched) items = [withSource ? { values: batch, sources } : batch];
       else if (withSource) items = sources.map((source, i) => ({ value: values[i], source }));
       if (!reuse) {
-        // This batch's size is the best guess at the next one's.
-        values = new Array(size);
-        if (withSource) sources = new Array(size);
+        // A copy is of the kind of array that the loops expect, and about the size that the next batch needs.
+        values = values.slice();
+        sources = sources.slice();
       }
       size = 0;
       return items;

@@ -2,7 +2,7 @@ import { type MillraceError, messageOf } from "../common/errors.js";
 import { copyOf, isBatch } from "./batches.js";
 import { errorAt, show } from "./errors.js";
 import type { Settings } from "./settings.js";
-import { isAsync, openAsync, type Source, type SourceIterator } from "./sources.js";
+import { checkIterable, isAsync, openAsync, type Source, type SourceIterator } from "./sources.js";
 import type { Batch } from "./types.js";
 
 /** A source that fails this often without yielding will never recover, whatever `onError` says. */
@@ -44,12 +44,18 @@ export function sourceFailed({ id, index }: Reader, cause: unknown): MillraceErr
 }
 
 /** `onReady`, which only an asynchronous merge gives, is called when a read that held up `advance()` has ended. */
-export function createReader(source: Source, id: number, settings: Settings, onReady?: () => void): Reader {
+export function createReaders(sources: unknown, settings: Settings, onReady?: () => void): Reader[] {
+  return [...(checkIterable(sources as Source, "sources") as Iterable<Source>)].map((source, id) =>
+    createReader(checkIterable(source, `source ${id}`, onReady), id, settings, onReady),
+  );
+}
+
+function createReader(source: Source, id: number, settings: Settings, onReady?: () => void): Reader {
   const { batched, prefetch, onError } = settings;
   const async = onReady && isAsync(source);
   let closed = !batched && isBatch(source);
   let iterator: SourceIterator | undefined;
-  let queue: unknown[] = [];
+  const queue: unknown[] = [];
   /** How many items the merge is working on; they count against the prefetch. */
   let lent = 0;
   /** Waits here until the items read before it are out. */
@@ -71,30 +77,43 @@ export function createReader(source: Source, id: number, settings: Settings, onR
     else queue.push(async && batched && isBatch(value) ? copyOf(value) : value);
   };
 
-  const settling =
-    <Outcome>(handle: (outcome: Outcome) => void) =>
-    (outcome: Outcome): void => {
-      try {
-        handle(outcome);
-      } catch (cause) {
-        fail(cause);
-      }
-      reader.busy = false;
-      read(prefetch);
-      if (lent === 0) onReady?.();
-    };
-  const onResult = settling(accept);
-  const onFailure = settling(fail);
+  const wantsMore = (ahead: number): boolean => !closed && !failure && lent + queue.length <= ahead;
 
-  const read = (ahead: number): void => {
+  const settle = (): void => {
+    reader.busy = false;
+    start();
+    if (lent === 0) onReady?.();
+  };
+
+  const onFailure = (cause: unknown): void => {
+    fail(cause);
+    settle();
+  };
+
+  const onResult = (result: IteratorResult<unknown>): void => {
     try {
-      while (!reader.busy && !closed && !failure && lent + queue.length <= ahead) {
-        const result = open().next();
-        if (async) {
-          reader.busy = true;
-          Promise.resolve(result).then(onResult, onFailure);
-        } else accept(result as IteratorResult<unknown>);
-      }
+      accept(result);
+    } catch (cause) {
+      fail(cause);
+    }
+    settle();
+  };
+
+  const start = (): void => {
+    if (!async || reader.busy || !wantsMore(prefetch)) return;
+    try {
+      Promise.resolve(open().next()).then(onResult, onFailure);
+      reader.busy = true;
+    } catch (cause) {
+      fail(cause);
+    }
+  };
+
+  const readSync = (): void => {
+    try {
+      // Reading ahead grows with what has been used, so that taking a few values reads only a few.
+      while (wantsMore(batched ? 0 : Math.min(reader.index, prefetch)))
+        accept(open().next() as IteratorResult<unknown>);
     } catch (cause) {
       fail(cause);
     }
@@ -108,12 +127,12 @@ export function createReader(source: Source, id: number, settings: Settings, onR
     index: 0,
     last: undefined,
     busy: false,
-    start: () => async && read(prefetch),
+    start,
     advance() {
       while (reader.left === 0) {
         lent = 0;
-        // Synchronous reading ahead grows with what has been used, so that taking a few values reads only a few.
-        read(async ? prefetch : batched ? 0 : Math.min(reader.index, prefetch));
+        if (async) start();
+        else readSync();
         if (queue.length === 0) {
           if (!failure) return closed ? undefined : true;
           const error = sourceFailed(reader, failure[0]);
@@ -122,10 +141,7 @@ export function createReader(source: Source, id: number, settings: Settings, onR
           return error;
         }
         // Lending only half leaves room to read on while those are merged.
-        let items = queue;
-        if (batched || (async && queue.length > prefetch / 2 + 1))
-          items = queue.splice(0, batched ? 1 : prefetch / 2 + 1);
-        else queue = [];
+        const items = queue.splice(0, batched ? 1 : prefetch / (async ? 2 : 1) + 1);
         const batch = batched ? items[0] : items;
         if (!isBatch(batch)) throw errorAt("UNSUPPORTED_INPUT", id, reader.index, `${show(batch)} is not an array`);
         lent = items.length;

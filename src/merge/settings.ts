@@ -30,7 +30,7 @@ export function toSettings(options: Options = {}, batched: boolean): Settings {
   if (typeof options !== "object" || !options) throw invalidOption(`options cannot be ${show(options)}`);
   const settings: Settings = { batched, prefetch: batched ? 2 : 64, batchSize: batched ? 4096 : 512 };
   for (const [name, value] of Object.entries(options)) {
-    if (!TYPES[name]) throw invalidOption(`a merge has no option ${show(name)}`);
+    if (!TYPES[name]) throw invalidOption(`no option ${show(name)}`);
     if (value === undefined) continue;
     if (!accepts(name, value)) throw invalidOption(`${name} cannot be ${show(value)}`);
     settings[name as keyof Options] = value as never;

@@ -14,15 +14,9 @@ export function isAsync(source: Source | undefined): unknown {
   return source?.[Symbol.asyncIterator] ?? source?.getReader;
 }
 
-export function listSources(sources: unknown, allowsAsync: boolean): Source[] {
-  const check = (source: Source | undefined, name: string, mayBeAsync: boolean): void => {
-    if (source?.[Symbol.iterator] || (mayBeAsync && isAsync(source))) return;
-    throw invalidOption(`${name} must be ${isAsync(source) ? "synchronous" : `iterable, not ${show(source)}`}`);
-  };
-  check(sources as Source, "sources", false);
-  const list = [...(sources as Iterable<Source>)];
-  for (let id = 0; id < list.length; id++) check(list[id], `source ${id}`, allowsAsync);
-  return list;
+export function checkIterable(source: Source | undefined, name: string, mayBeAsync?: unknown): Source {
+  if (source?.[Symbol.iterator] || (mayBeAsync && isAsync(source))) return source as Source;
+  throw invalidOption(`${name} must be ${isAsync(source) ? "synchronous" : `iterable, not ${show(source)}`}`);
 }
 
 /** A stream's own iterator closes only after its pending read, which may be never, so streams are closed directly. */

@@ -1,13 +1,12 @@
 import { throwIfAborted } from "../common/errors.js";
 import { mergeSteps } from "./core.js";
-import { createReader, sourceFailed } from "./reader.js";
+import { createReaders, sourceFailed } from "./reader.js";
 import type { Settings } from "./settings.js";
-import { listSources } from "./sources.js";
 import type { Merge } from "./types.js";
 
 /** Written by hand because, unlike a generator's, this `next()` is compiled into the caller's loop. */
 export function openMerge(sources: unknown, settings: Settings): Merge<unknown> {
-  const readers = listSources(sources, false).map((source, id) => createReader(source, id, settings));
+  const readers = createReaders(sources, settings);
   const steps = mergeSteps(readers, settings);
   let items: ArrayLike<unknown> = [];
   let position = 0;
@@ -33,12 +32,11 @@ export function openMerge(sources: unknown, settings: Settings): Merge<unknown> 
       while (!closed && position >= count) {
         throwIfAborted(settings.signal);
         const step = steps.next().value;
-        if (!step || (step instanceof Error && settings.onError?.(step) === "stop")) close();
-        else if (!(step instanceof Error)) {
+        if (step && !(step instanceof Error)) {
           items = step as ArrayLike<unknown>;
           position = 0;
           count = items.length;
-        }
+        } else if (!step || settings.onError?.(step) === "stop") close();
       }
     } catch (error) {
       close(error);

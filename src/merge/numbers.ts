@@ -1,0 +1,102 @@
+// The loops of the cascade, over ranges of one Float64Array. `| 0` spares the overflow checks.
+import type { Compare } from "./types.js";
+
+export function negate(space: Float64Array, start: number, end: number): void {
+  for (let i = start | 0; i < end; i++) space[i] = -space[i];
+}
+
+/** Copies an array's values from `offset` on. One that is not a number becomes NaN. */
+export function copyNumbers(
+  space: Float64Array,
+  start: number,
+  end: number,
+  from: readonly unknown[],
+  offset: number,
+): void {
+  const distance = (offset - start) | 0;
+  for (let i = start | 0, stop = end | 0; i < stop; i++) {
+    // An indexed read that has met several kinds of array converts the caller's doubles to boxed ones; `at` does not.
+    const value = from.at((i + distance) | 0);
+    space[i] = typeof value === "number" ? value : Number.NaN;
+  }
+}
+
+/** False also when there is a NaN. */
+export function isAscending(space: Float64Array, start: number, end: number, floor: number): boolean {
+  let previous = +floor;
+  for (let i = start | 0, stop = end | 0; i < stop; i++) {
+    const value = space[i];
+    if (!(previous <= value)) return false;
+    previous = value;
+  }
+  return true;
+}
+
+/** Whether `compare`, times `direction`, agrees that `a` goes before `b`, or they are the same number. */
+export function confirms(compare: Compare<unknown>, direction: number, a: number, b: number): boolean {
+  return direction * compare(a, b) < 0 || Object.is(a, b);
+}
+
+export function confirmsAll(
+  compare: Compare<unknown>,
+  direction: number,
+  before: number,
+  numbers: Float64Array,
+): boolean {
+  let previous = before;
+  for (let i = 0, { length } = numbers; i < length; i++) {
+    const value = numbers[i];
+    if (!confirms(compare, direction, previous, value)) return false;
+    previous = value;
+  }
+  return true;
+}
+
+/** Where the values below `bound` end, or with `inclusive` at 1, those up to it. */
+export function findEnd(space: Float64Array, start: number, end: number, bound: number, inclusive: number): number {
+  let low = start;
+  for (let size = end - start; size > 0; size >>= 1) {
+    const value = space[low + ((size - 1) >> 1)];
+    low += ((size + 1) >> 1) & -(+(value < bound) | (inclusive & +(value === bound)));
+  }
+  return low;
+}
+
+/**
+ * Merges from both ends at once, without branches: each step waits for the one before it, and two such chains run side
+ * by side. Returns where the output ends.
+ */
+export function mergeTwo(
+  space: Float64Array,
+  aStart: number,
+  aEnd: number,
+  bStart: number,
+  bEnd: number,
+  out: number,
+): number {
+  const end = out + aEnd - aStart + bEnd - bStart;
+  let a = aStart | 0;
+  let b = bStart | 0;
+  let aLast = (aEnd - 1) | 0;
+  let bLast = (bEnd - 1) | 0;
+  let front = out | 0;
+  let back = (end - 1) | 0;
+  while (a <= aLast && b <= bLast && space[b] < space[aLast]) {
+    // Neither end can run off either input in this many steps.
+    for (const stop = front + Math.min(aLast - a, bLast - b); front <= stop; ) {
+      const bFirst = +(space[b] < space[a]);
+      const aFinal = +(space[bLast] < space[aLast]);
+      space[front] = space[a ^ ((a ^ b) & -bFirst)];
+      space[back] = space[bLast ^ ((aLast ^ bLast) & -aFinal)];
+      a = (a + (bFirst ^ 1)) | 0;
+      b = (b + bFirst) | 0;
+      aLast = (aLast - aFinal) | 0;
+      bLast = (bLast - (aFinal ^ 1)) | 0;
+      front = (front + 1) | 0;
+      back = (back - 1) | 0;
+    }
+  }
+  while (a <= aLast) space[front++] = space[a++];
+  while (b <= bLast) space[front++] = space[b++];
+  return end;
+}

@@ -25,6 +25,7 @@ export type {
   SourcedValue,
 } from "./types.js";
 
+/** Tells which source each value came from. It changes the type of the result, so it is not in `MergeOptions`. */
 type WithSource = { withSource: true };
 type WithoutSource = { withSource?: false };
 

@@ -2,7 +2,7 @@ import { invalidOption } from "../common/errors.js";
 import { show } from "./errors.js";
 import type { BatchMergeOptions } from "./types.js";
 
-export type Options = BatchMergeOptions<unknown>;
+export type Options = BatchMergeOptions<unknown> & { withSource?: boolean };
 
 export interface Settings extends Options {
   /** Whether sources yield, and the merge hands out, batches. */

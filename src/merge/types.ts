@@ -33,8 +33,6 @@ export interface MergeOptions<Value, Key = Value> {
   unique?: boolean | "first" | "last";
   /** Folds the values with equal keys into one, in merged order. */
   combine?: (folded: Value, value: Value) => Value;
-  /** Tells which source each value came from. */
-  withSource?: boolean;
   /** Hears of a source's failure. Return to carry on, return `"stop"` to end quietly, or throw to fail. */
   onError?: (error: MillraceError) => unknown;
   /** How many values or batches a source may be read ahead, beyond the one being merged. */

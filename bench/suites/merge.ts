@@ -201,7 +201,7 @@ function raceSort<Value>(
   options: object,
 ): Promise<void> {
   return raceOn(name, 1, makeInput, (arrays) => ({
-    millrace: () => sumWeights(mergeBatches(asBatches(arrays), options), weigh),
+    millrace: () => sumWeights(mergeBatches<Value[]>(asBatches(arrays), options), weigh),
     "concat then sort": () => sumWeights([concatThenSort(arrays, compare)], weigh),
     heap: () => sumWeights([Array.from(heapMerge(arrays, compare))], weigh),
   }));

@@ -1,6 +1,6 @@
 import { invalidOption, MillraceError } from "../common/errors.js";
+import { mergeBatchesAsync } from "../merge/index.js";
 import type { Entry } from "./binding.js";
-import { mergePages } from "./merge-pages.js";
 import { parseFlag, parseWhole } from "./options.js";
 import type { ClosableIterator, Reader } from "./reader.js";
 import { parseInterval, parseReadAhead, parseSeek, type ScanRange, type ScanSettings, scanPages } from "./scan.js";
@@ -53,7 +53,8 @@ function openMerge(from: View, scans: readonly ScanRange[], options: MergeScansO
     const sources = starts.map(({ bounds, seek }, scan) =>
       labelled(scanPages(views[scan], bounds, seek, reverse, readAhead), scan, length),
     );
-    return mergePages(sources, { key, descending: reverse });
+    // The scans read ahead themselves.
+    return mergeBatchesAsync(sources, { key, descending: reverse, prefetch: 0 });
   });
 }
 

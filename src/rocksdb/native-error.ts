@@ -28,3 +28,9 @@ export function nativeError(action: string, folder: string, cause: unknown): Mil
     position: { file: folder },
   });
 }
+
+/** Takes a read's own error, with its code, out of the wrapping that a merge gives it. */
+export function withoutMergeWrapping(error: unknown): unknown {
+  const isWrapped = error instanceof MillraceError && error.code === "SOURCE_FAILED";
+  return isWrapped && error.cause instanceof MillraceError ? error.cause : error;
+}

@@ -1,4 +1,5 @@
 import { abortError, type MillraceError } from "../common/errors.js";
+import { withoutMergeWrapping } from "./native-error.js";
 
 /** An iterator that holds a snapshot until it ends, its loop is left, or it is closed. */
 export interface ClosableIterator<Item> extends AsyncIterableIterator<Item, undefined>, AsyncDisposable {
@@ -101,7 +102,7 @@ export class Reader<Item> {
       const source = this.#source;
       const [outcome] = await Promise.allSettled([source.next()]);
       if (source !== this.#source || this.#ending) continue;
-      if (outcome.status === "rejected") this.fail(outcome.reason);
+      if (outcome.status === "rejected") this.fail(withoutMergeWrapping(outcome.reason));
       else if (outcome.value.done) break;
       else {
         const batch = outcome.value.value;

@@ -21,6 +21,14 @@ export async function fetchBlocks(
   return page;
 }
 
+/** A block whose last id is known. A lookup by key costs far less than an iterator. */
+export async function refetchBlock(view: FamilyView, topic: Topic, lastId: number): Promise<Entry[]> {
+  const key = blockKey(topic.name, lastId);
+  const [value] = await view.binding.getMany(view.family, [key], view.snapshot);
+  if (!value) throw missingError(view, topic, lastId);
+  return [{ key, value }];
+}
+
 /** Decodes the block that should cover `id`. Each block names the id before its own, so a lost one cannot go unnoticed. */
 export function openBlock(view: FamilyView, topic: Topic, { key, value }: Entry, id: number): Run {
   const run = decodeBlock(

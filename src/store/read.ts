@@ -1,16 +1,18 @@
-import { compareUtf8 } from "../merge/index.js";
-import { mergePages } from "../rocksdb/merge-pages.js";
+import { compareUtf8, mergeBatchesAsync } from "../merge/index.js";
 import { inAdvance } from "../rocksdb/pages.js";
 import type { Producer } from "../rocksdb/reader.js";
+import { EventQueue } from "./event-queue.js";
 import type { Query } from "./query.js";
 import type { Moment, Selection, Source, Watch } from "./source.js";
+import { BLOCK_BYTES } from "./stage.js";
 import { endOf, extentOf, type Topic } from "./topic.js";
 import { type ScanPlan, type Span, TopicScan } from "./topic-scan.js";
 import type { StoredEvent } from "./types.js";
 
-const MAX_PAGE_BYTES = 512 * 2 ** 10;
-/** How many events a read keeps decoded, over all topics. Few enough to die young. */
-const DECODED_EVENTS = 4096;
+/** All topics' pages together, where that leaves each a block. Pages this small are dead before they are promoted. */
+const YOUNG_PAGES_BYTES = 2 * 2 ** 20;
+const MAX_PAGE_BYTES = 256 * 2 ** 10;
+const BATCH_EVENTS = 1024;
 /** Each native iterator pins a table block from every level, so thousands of topics must take turns. */
 const OPEN_ITERATORS = 32;
 
@@ -47,11 +49,11 @@ export function startRead(
 }
 
 /** The events of one moment, merged by id. `positions` has the last id of each topic that was read before. */
-function readMoment(
+async function* readMoment(
   moment: Moment,
   query: Query,
   positions: ReadonlyMap<string, number>,
-): AsyncIterable<StoredEvent[]> {
+): AsyncGenerator<StoredEvent[], void> {
   const { since, until, reverse, limit, readAheadBytes } = query;
   const spans = moment.topics
     .map((topic) => spanOf(topic, query, positions.get(topic.name)))
@@ -60,21 +62,34 @@ function readMoment(
   // Ties go to the earlier source, so this makes a reverse read the exact mirror of a forward one.
   if (reverse) wanted.reverse();
 
-  const share = readAheadBytes / wanted.length;
+  const preferredBytes = Math.min(Math.max(YOUNG_PAGES_BYTES / wanted.length, BLOCK_BYTES), MAX_PAGE_BYTES);
+  // A topic has two pages: one being merged, and one being fetched.
+  const pageBytes = Math.min(readAheadBytes / wanted.length / 2, preferredBytes);
   const plan: ScanPlan = {
     view: moment.view,
     since,
     until,
     reverse,
     limit,
-    pageBytes: Math.min(share, MAX_PAGE_BYTES),
-    readsAhead: share >= 2 * MAX_PAGE_BYTES,
-    batchEvents: Math.min(Math.max(Math.floor(DECODED_EVENTS / wanted.length), 4), 1024),
+    pageBytes,
     gate: createGate(OPEN_ITERATORS),
   };
-  const sources = wanted.map((span) => new TopicScan(span, plan).batches());
-  if (sources.length === 1) return sources[0];
-  return mergePages(sources, { key: (event) => event.id, descending: reverse, assumeSorted: true });
+  const queues = wanted.map(({ topic }) => new EventQueue(topic.name, reverse));
+  const ids = wanted.map((span, index) => new TopicScan(span, plan).ids(queues[index]));
+  const options = {
+    descending: reverse,
+    assumeSorted: true,
+    withSource: true,
+    prefetch: 1,
+    batchSize: Math.min(limit, BATCH_EVENTS),
+  } as const;
+  for await (const { values, sources } of mergeBatchesAsync(ids, options)) yield toEvents(values, sources, queues);
+}
+
+function toEvents(ids: number[], sources: number[], queues: EventQueue[]): StoredEvent[] {
+  const events = new Array<StoredEvent>(ids.length);
+  for (let index = 0; index < ids.length; index++) events[index] = queues[sources[index]].next(ids[index]);
+  return events;
 }
 
 function spanOf(topic: Topic, query: Query, position = -Infinity): Span | undefined {

@@ -1,7 +1,6 @@
 // Encoded events:   event := varint(id - previous id - 1)  varint(time - previous time)  varint(size)  data
 // Each is relative to the one before it in its topic, so runs are joined by concatenation and cut without rewriting.
 import { ByteReader, MAX_VARINT_BYTES, writeVarint } from "./bytes.js";
-import type { StoredEvent } from "./types.js";
 
 /** Consecutive events of one topic, in `bytes` from `start` up to `end`. */
 export interface Run {
@@ -23,12 +22,6 @@ export const NO_ID = -1;
 export const MAX_EVENT_OVERHEAD = 3 * MAX_VARINT_BYTES;
 
 const NO_BYTES = Buffer.alloc(0);
-/** The class behind `subarray`, which makes a view without checking its arguments again. */
-const BufferView = Reflect.get(Buffer, Symbol.species) as new (
-  buffer: ArrayBufferLike,
-  offset: number,
-  length: number,
-) => Buffer;
 
 /** Every run starts here, so that all have one shape. */
 export function emptyRun(baseCount: number, baseId: number, baseTime: number, bytes: Buffer = NO_BYTES, at = 0): Run {
@@ -76,21 +69,6 @@ export function joinRuns(runs: readonly Run[], bytes: Buffer, at: number): Run {
     joined.lastTime = run.lastTime;
   }
   return joined;
-}
-
-/** Decodes a run onto the end of `events`. Their data are views of the run's bytes. */
-export function decodeRun(run: Run, topic: string, events: StoredEvent[]): void {
-  const reader = new ByteReader(run.bytes, run.start);
-  const { buffer, byteOffset } = run.bytes;
-  let id = run.baseId;
-  let time = run.baseTime;
-  for (let left = run.count; left > 0; left--) {
-    id += reader.varint() + 1;
-    time += reader.varint();
-    const size = reader.varint();
-    events.push({ topic, id, time, data: new BufferView(buffer, byteOffset + reader.at, size) });
-    reader.at += size;
-  }
 }
 
 export function firstOf(run: Run): { id: number; time: number } {

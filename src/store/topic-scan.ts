@@ -1,9 +1,10 @@
-import { type FamilyView, inAdvance, nextPageCount } from "../rocksdb/pages.js";
-import { fetchBlocks, firstIdSince, openBlock } from "./blocks.js";
-import { decodeRun, headOf, joinRuns, type Run, restOf, sizeOf, sliceRun, totalSize } from "./run.js";
+import type { Entry } from "../rocksdb/binding.js";
+import { type FamilyView, nextPageCount } from "../rocksdb/pages.js";
+import { fetchBlocks, firstIdSince, openBlock, refetchBlock } from "./blocks.js";
+import type { EventQueue } from "./event-queue.js";
+import { headOf, joinRuns, type Run, restOf, sizeOf, sliceRun } from "./run.js";
 import { BLOCK_BYTES } from "./stage.js";
 import type { Extent, Topic } from "./topic.js";
-import type { StoredEvent } from "./types.js";
 
 /** The ids to read from one topic, all within its extent. */
 export interface Span {
@@ -20,12 +21,8 @@ export interface ScanPlan {
   until: number;
   reverse: boolean;
   limit: number;
-  /** About how many bytes each topic may hold. */
+  /** About how many bytes of a topic to hold for each fetch. */
   pageBytes: number;
-  /** Whether the next page is fetched while this one is handed out. */
-  readsAhead: boolean;
-  /** About how many events are decoded at a time. Until then they stay bytes, which cost the collector nothing. */
-  batchEvents: number;
   /** Runs work that opens a native iterator, when few enough others have one. */
   gate<Result>(work: () => Promise<Result>): Promise<Result>;
 }
@@ -44,6 +41,8 @@ export class TopicScan {
   #pageBlocks = 1;
   /** An id that is known to end a block. A reverse scan can start only from such an id. */
   #blockEnd: number;
+  /** The last id of a block of which only a part was kept. */
+  #unfinished: number | undefined;
 
   constructor({ topic, extent, low, high }: Span, plan: ScanPlan) {
     this.#topic = topic;
@@ -55,18 +54,11 @@ export class TopicScan {
     this.#blockEnd = topic.record.lastId;
   }
 
-  async *batches(): AsyncGenerator<StoredEvent[], void> {
-    const { gate, since, until, readsAhead, batchEvents } = this.#plan;
+  /** Puts each page's events in the queue, and yields their ids. */
+  async *ids(queue: EventQueue): AsyncGenerator<number[], void> {
+    const { gate, since, until } = this.#plan;
     if (since > this.#extent.firstTime || until <= this.#extent.lastTime) await gate(() => this.#narrowByTime());
-    let next: Promise<Run[]> | undefined;
-    while (next || this.#hasMore()) {
-      const runs = await (next ?? this.#nextPage());
-      next = readsAhead && this.#hasMore() ? inAdvance(this.#nextPage()) : undefined;
-      for (let start = 0, end = 0; start < runs.length; start = end) {
-        for (let count = 0; end < runs.length && count < batchEvents; end++) count += runs[end].count;
-        yield this.#decode(runs, start, end);
-      }
-    }
+    while (this.#hasMore()) yield queue.add(await this.#nextPage());
   }
 
   #hasMore(): boolean {
@@ -85,80 +77,60 @@ export class TopicScan {
     if (!tail || (this.#plan.reverse ? this.#high : this.#low) <= record.lastId) {
       return this.#plan.gate(() => this.#fetch());
     }
-    const runs: Run[] = [];
-    this.#take(tail, runs);
     // The tail is the store's own memory, and callers may write to what they are given.
-    return copyRuns(runs);
+    const run = this.#pass(tail, sliceRun(tail, this.#low, this.#high));
+    return run.count > 0 ? [copyRun(run)] : [];
   }
 
   async #fetch(): Promise<Run[]> {
     const { view, reverse, pageBytes } = this.#plan;
-    const topic = this.#topic;
-    const backward = reverse && this.#high === this.#blockEnd;
-    const count = reverse === backward ? Math.min(this.#pageBlocks, this.#wanted) : 1;
-    const page = await fetchBlocks(view, topic, reverse ? this.#high : this.#low, backward, count);
+    const page = await this.#fetchBlocks();
     this.#pageBlocks = nextPageCount(page, { bytes: pageBytes, entries: MAX_PAGE_BLOCKS });
+    this.#unfinished = undefined;
 
     const runs: Run[] = [];
+    let room = pageBytes;
     for (const entry of page) {
-      const block = openBlock(view, topic, entry, reverse ? this.#high : this.#low);
+      const block = openBlock(view, this.#topic, entry, reverse ? this.#high : this.#low);
+      const wanted = sliceRun(block, this.#low, this.#high);
+      const kept = this.#pass(block, wanted, pageBytes < BLOCK_BYTES ? this.#shareOf(wanted, room) : wanted);
+      if (kept.count > 0) runs.push(2 * sizeOf(kept) < sizeOf(block) ? copyRun(kept) : kept);
+      room -= sizeOf(kept);
+      if (kept !== wanted) this.#unfinished = block.lastId;
       this.#blockEnd = block.baseId;
-      if (!this.#take(block, runs)) return copyRuns(runs);
-      if (!this.#hasMore()) break;
+      if (kept !== wanted || room <= 0 || !this.#hasMore()) break;
     }
     return runs;
   }
 
-  /**
-   * Adds what is wanted of a block to `runs`, in pieces of a batch at most. Among thousands of topics, a block is more
-   * than one topic's share: then this stops early and returns false, and the block is fetched again for the rest.
-   */
-  #take(block: Run, runs: Run[]): boolean {
-    const { reverse, batchEvents, pageBytes } = this.#plan;
-    const pieces: Run[] = [];
-    for (let rest = sliceRun(block, this.#low, this.#high); rest.count > 0; ) {
-      const piece = headOf(rest, Infinity, Infinity, batchEvents);
-      pieces.push(piece);
-      if (piece === rest) break;
-      rest = restOf(rest, piece);
-    }
-    if (reverse) pieces.reverse();
-
-    let room = pageBytes < BLOCK_BYTES ? pageBytes - totalSize(runs) : Infinity;
-    for (const piece of pieces) {
-      if (room <= 0 || this.#wanted <= 0) return false;
-      runs.push(piece);
-      room -= sizeOf(piece);
-      this.#wanted -= piece.count;
-      this.#pass(piece);
-    }
-    this.#pass(block);
-    return pageBytes >= BLOCK_BYTES || 2 * totalSize(pieces) >= sizeOf(block);
+  #fetchBlocks(): Promise<Entry[]> {
+    const { view, reverse } = this.#plan;
+    if (this.#unfinished !== undefined) return refetchBlock(view, this.#topic, this.#unfinished);
+    const count = Math.min(this.#pageBlocks, this.#wanted);
+    if (!reverse) return fetchBlocks(view, this.#topic, this.#low, false, count);
+    const isBlockEnd = this.#high === this.#blockEnd;
+    return fetchBlocks(view, this.#topic, this.#high, isBlockEnd, isBlockEnd ? count : 1);
   }
 
-  #pass(run: Run): void {
-    if (this.#plan.reverse) this.#high = run.baseId;
-    else this.#low = run.lastId + 1;
+  /** Among thousands of topics, a block is more than one topic may hold: it keeps a part, and fetches the block again. */
+  #shareOf(run: Run, room: number): Run {
+    const count = Math.ceil((run.count * room) / sizeOf(run));
+    if (run.count === 0 || count >= run.count) return run;
+    if (!this.#plan.reverse) return headOf(run, Infinity, Infinity, count);
+    return restOf(run, headOf(run, Infinity, Infinity, run.count - count));
   }
 
-  #decode(runs: readonly Run[], start: number, end: number): StoredEvent[] {
-    const { name } = this.#topic;
-    const events: StoredEvent[] = [];
-    if (this.#plan.reverse) {
-      for (let index = end - 1; index >= start; index--) decodeRun(runs[index], name, events);
-      return events.reverse();
-    }
-    for (let index = start; index < end; index++) decodeRun(runs[index], name, events);
-    return events;
+  /** Moves on past the events that are kept, or past the block if they are all that was wanted of it. */
+  #pass(block: Run, wanted: Run, kept = wanted): Run {
+    const passed = kept === wanted ? block : kept;
+    if (this.#plan.reverse) this.#high = passed.baseId;
+    else this.#low = passed.lastId + 1;
+    this.#wanted -= kept.count;
+    return kept;
   }
 }
 
-/** Moves runs to memory of their own, which lets go of the blocks that they were cut from. */
-function copyRuns(runs: readonly Run[]): Run[] {
-  const bytes = Buffer.allocUnsafeSlow(totalSize(runs));
-  let at = 0;
-  return runs.map((run) => {
-    at += sizeOf(run);
-    return joinRuns([run], bytes, at - sizeOf(run));
-  });
+/** Moves a run to memory of its own, which lets go of what it was cut from. */
+function copyRun(run: Run): Run {
+  return joinRuns([run], Buffer.allocUnsafeSlow(sizeOf(run)), 0);
 }

@@ -68,17 +68,16 @@ export class Update {
   /** Moves tails into blocks, each joined to its topic's last block if that is small. */
   async pack(topics: readonly Topic[]): Promise<void> {
     const { binding, family } = this.#view;
+    const lastKey = ({ name, record }: Topic): Buffer => blockKey(name, record.lastId);
     const joining = topics.filter(
       (topic) => topic.tail && hasBlocks(topic) && topic.record.lastBlockBytes < SMALL_BLOCK_BYTES,
     );
-    const keys = joining.map(({ name, record }) => blockKey(name, record.lastId));
-    const values = keys.length > 0 ? await binding.getMany(family, keys) : [];
-    let next = 0;
+    const values = await binding.getMany(family, joining.map(lastKey));
+    const lastBlocks = new Map(joining.map((topic, index) => [topic, soundBlock(values[index], binding.folder)]));
     for (const topic of topics) {
       if (!topic.tail) continue;
-      const index = topic === joining[next] ? next++ : undefined;
-      const last = index === undefined ? undefined : soundBlock(values[index], binding.folder);
-      if (last) this.operations.push(binding.delete(family, keys[index as number]));
+      const last = lastBlocks.get(topic);
+      if (last) this.operations.push(binding.delete(family, lastKey(topic)));
       this.#putBlocks(topic, last ? [last, topic.tail] : [topic.tail]);
     }
   }
@@ -97,14 +96,17 @@ export class Update {
     if (keepFrom <= extent.firstId) return 0;
 
     const trimmed = { ...record, trimmedCount: record.packedCount, firstId: 0, firstTime: 0, lastBlockBytes: 0 };
-    if (keepFrom <= extent.lastId) {
-      const kept = sliceRun(await blockAt(this.#view, topic, keepFrom), keepFrom, Infinity);
+    const block = keepFrom <= extent.lastId ? await blockAt(this.#view, topic, keepFrom) : undefined;
+    if (block) {
+      const kept = sliceRun(block, keepFrom, Infinity);
       ({ id: trimmed.firstId, time: trimmed.firstTime } = firstOf(kept));
       trimmed.trimmedCount = kept.baseCount;
       trimmed.lastBlockBytes = kept.lastId === record.lastId ? sizeOf(kept) : record.lastBlockBytes;
       this.#putBlock(name, [kept]);
     }
-    this.#deleteRange(blockKey(name, record.firstId), blockKey(name, keepFrom));
+    // Range deletions slow every read until they are compacted, so there is none if no whole block goes.
+    if (!block || block.baseId >= record.firstId)
+      this.#deleteRange(blockKey(name, record.firstId), blockKey(name, keepFrom));
     this.#putRecord(name, trimmed);
     return trimmed.trimmedCount - record.trimmedCount;
   }

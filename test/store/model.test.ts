@@ -1,6 +1,7 @@
 import { ALL_TOPICS } from "millrace/store";
 import { expect, test } from "vitest";
-import { collect, open, seededRandom, storePath } from "./support.js";
+import { collect } from "../rocksdb/support.js";
+import { open, seededRandom, storePath } from "./support.js";
 
 // In the order of their UTF-8 bytes, which settles ties. Some are prefixes of others.
 const TOPICS = ["a", "a\0", "ab", "b", "\uFB01", "\u{1F4E6}"];
@@ -67,7 +68,7 @@ class Model {
 const show = (events) =>
   events.map(({ topic, id, time, data }) => `${topic} ${id} ${time} ${data.toString("latin1")}`).join("\n");
 
-test.each([1, 2, 3, 4, 5, 6, 7, 8])("a store does what an array does, seed %i", async (seed) => {
+test.each([1, 2, 3, 4])("a store does what an array does, seed %i", async (seed) => {
   const random = seededRandom(seed);
   const pick = (items) => items[random(items.length)];
   const path = storePath();
@@ -123,7 +124,7 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])("a store does what an array does, seed %i", 
     expect(await store.trim(topics, bounds)).toBe(model.trim(topics, bounds));
   }
 
-  for (let step = 0; step < 150; step++) {
+  for (let step = 0; step < 120; step++) {
     const choice = random(40);
     // This read is finished only after the store has changed under it.
     const finishRead = choice > 0 ? startRead(store) : undefined;

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { openStore } from "millrace/store";
 import { onTestFinished } from "vitest";
+import { collect } from "../rocksdb/support.js";
 import { scratchFolder } from "../support/scratch.js";
 
 export function storePath() {
@@ -13,12 +14,6 @@ export async function open(path = storePath(), options = {}) {
   const store = await openStore(path, { sync: false, ...options });
   onTestFinished(() => store.close().catch(() => {}));
   return store;
-}
-
-export async function collect(iterable) {
-  const items = [];
-  for await (const item of iterable) items.push(item);
-  return items;
 }
 
 export async function idsOf(events) {

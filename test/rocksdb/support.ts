@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { openDatabase } from "millrace/rocksdb";
+import { onTestFinished } from "vitest";
+import { scratchFolder } from "../support/scratch.js";
+
+/** A database that is closed when the test ends. */
+export async function open(path = scratchFolder(), options = {}) {
+  const db = await openDatabase(path, { sync: false, ...options });
+  onTestFinished(() => db.close());
+  return db;
+}
+
+/** Each key's value is the key. */
+export async function databaseWith(keys, path = undefined) {
+  const db = await open(path);
+  await db.putMany(keys.map((key) => ({ key, value: key })));
+  return db;
+}
+
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+export async function keysOf(entries) {
+  return (await collect(entries)).map(({ key }) => key.toString());
+}
+
+/** Flips a bit where some text lies in a folder's files of one kind. */
+export function damage(folder, extension, text) {
+  for (const name of readdirSync(folder).filter((name) => name.endsWith(extension))) {
+    const bytes = readFileSync(join(folder, name));
+    const at = bytes.indexOf(text);
+    if (at < 0) continue;
+    bytes[at] ^= 1;
+    return writeFileSync(join(folder, name), bytes);
+  }
+  throw new Error(`no ${extension} file holds "${text}"`);
+}

@@ -1,0 +1,124 @@
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { ALL_TOPICS, openStore } from "millrace/store";
+import { expect, test } from "vitest";
+import { collect, damage, open as openDatabase } from "../rocksdb/support.js";
+import { CLOSED, TRIMS, UNCLOSED } from "./kept-events.js";
+import { idsOf, open, storePath } from "./support.js";
+
+const KEPT = [...CLOSED, ...UNCLOSED.flat()]
+  .filter(({ topic, id }) => !TRIMS.some(([trimmed, lt]) => topic === trimmed && id < lt))
+  .sort((a, b) => a.id - b.id || Buffer.compare(Buffer.from(a.topic), Buffer.from(b.topic)));
+
+/** Opening a store for writing changes its files, so tests get a copy. */
+function keptStore() {
+  const path = storePath();
+  cpSync(new URL("../fixtures/store-v1", import.meta.url), path, { recursive: true });
+  return path;
+}
+
+const contents = (path) => readdirSync(path).map((name) => [name, crc32(readFileSync(join(path, name)))]);
+
+function sealed(hex) {
+  const body = Buffer.from(hex.replaceAll(" ", ""), "hex");
+  const value = Buffer.concat([body], body.length + 4);
+  value.writeUInt32LE(crc32(body), body.length);
+  return value;
+}
+
+test("the kept store of format 1 opens read-only, and is left as it was", async () => {
+  const path = keptStore();
+  const before = contents(path);
+  const store = await open(path, { readOnly: true });
+  expect(await collect(store.read(ALL_TOPICS))).toEqual(KEPT);
+  expect((await store.topics()).map(({ count }) => count)).toEqual([3, 0, 2, 752, 10]);
+  await store.close();
+  expect(contents(path)).toEqual(before);
+});
+
+test("the kept store of format 1 takes appends and trims", async () => {
+  const path = keptStore();
+  const store = await open(path);
+  expect(await store.append([{ topic: "emptied", data: "" }])).toEqual([2 ** 52 + 1]);
+  expect(await store.trim("emptied", { lte: Infinity })).toBe(1);
+  await store.compact();
+  await store.close();
+  expect(await collect((await open(path)).read(ALL_TOPICS, { reverse: true }))).toEqual(KEPT.toReversed());
+});
+
+test("the bytes are those of the example in docs/store-format.md", async () => {
+  const path = storePath();
+  const entries = async () => {
+    const found = await collect((await openDatabase(path, { readOnly: true })).scan());
+    return found.map(({ key, value }) => [key.toString("hex"), value]);
+  };
+  const store = await open(path);
+  await store.append([
+    { topic: "t", id: 5, time: 1000, data: "hi" },
+    { topic: "t", id: 7, time: 1001, data: "!" },
+  ]);
+  const run = "00 00 00 02 07 e907 0a  05 e807 02 6869  01 01 01 21";
+  expect(await entries()).toEqual([["6a0000000000000000", sealed(`01 01 01 74 ${run}`)]]);
+  await store.close();
+  expect(await entries()).toEqual([
+    ["620001740000000000000007", sealed(`01 ${run}`)],
+    ["6374", sealed("01 02 00 05 e807 07 e907 0a")],
+  ]);
+});
+
+test.each([
+  ['{"format":2,"more":true}', "VERSION_MISMATCH"],
+  ['{"form', "DAMAGED"],
+  ["null", "DAMAGED"],
+])("a format record of %s gives %s, and the folder is untouched", async (record, code) => {
+  const path = keptStore();
+  writeFileSync(join(path, "millrace-store.json"), record);
+  const before = contents(path);
+  for (const readOnly of [true, false]) await expect(openStore(path, { readOnly })).rejects.toMatchObject({ code });
+  expect(contents(path)).toEqual(before);
+});
+
+test.each([
+  ["altered", "DAMAGED", (db, { key, value }) => db.put(key, value.fill(0, 50, 51))],
+  ["missing", "DAMAGED", (db, { key }) => db.delete(key)],
+  ["of a newer layout", "VERSION_MISMATCH", (db, { key }) => db.put(key, sealed("02"))],
+])("a block that is %s gives %s, and the rest can be read", async (_, code, spoil) => {
+  const path = keptStore();
+  const db = await openDatabase(path);
+  await spoil(db, (await collect(db.scan({ prefix: "b\0\x06orders" })))[1]);
+  await db.close();
+  const store = await open(path);
+  for (const reverse of [false, true]) {
+    const failure = { code, message: expect.stringContaining('topic "orders"') };
+    await expect(collect(store.read(ALL_TOPICS, { reverse }))).rejects.toMatchObject(failure);
+  }
+  expect(await idsOf(store.read("orders", { lt: 105 }))).toEqual([101, 103]);
+  expect(await idsOf(store.read(["orders", "edges"], { gt: 1600 }))).toEqual([1601, 1603, 2 ** 32, 2 ** 52]);
+});
+
+test("a flipped bit in a table file is reported", async () => {
+  const path = keptStore();
+  damage(path, ".sst", '{"order":201,');
+  await expect(collect((await open(path, { readOnly: true })).read("orders"))).rejects.toMatchObject({
+    code: "DAMAGED",
+  });
+});
+
+test("a flipped bit in the log stops the opening, unless the later appends may be given up", async () => {
+  const path = keptStore();
+  damage(path, ".log", '{"order":1501,');
+  for (const readOnly of [true, false])
+    await expect(openStore(path, { readOnly })).rejects.toMatchObject({ code: "DAMAGED" });
+  expect(await idsOf((await open(path, { salvage: true })).read("orders", { gt: 1398 }))).toEqual([1399, 1401]);
+});
+
+test("a log that ends in mid-write loses that append, whole, and no other", async () => {
+  const path = keptStore();
+  const log = join(
+    path,
+    readdirSync(path).find((name) => name.endsWith(".log")),
+  );
+  truncateSync(log, statSync(log).size - 5);
+  expect(await collect((await open(path)).read(ALL_TOPICS))).toEqual(KEPT.filter(({ id }) => id !== 1603));
+});

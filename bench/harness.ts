@@ -12,11 +12,11 @@ export interface Race {
   /** How many values, rows or events one run handles. */
   items?: number;
   /** Runs before each contender's turn, off the clock. */
-  prepare?: () => unknown;
+  prepare?: (contender: string) => unknown;
   /** Turns what a contender returned into the thing to compare, off the clock. */
   digest?: (returned: never) => unknown;
   /** Defaults to deep equality. */
-  agree?: (ours: never, theirs: never) => boolean;
+  agree?: (ours: never, theirs: never) => boolean | Promise<boolean>;
 }
 
 export interface Outcome {
@@ -50,14 +50,14 @@ export async function race(entry: Race): Promise<void> {
   let expected: unknown;
   for (let round = 0; round < ROUNDS; round++) {
     for (const [name, run] of contenders) {
-      await entry.prepare?.();
+      await entry.prepare?.(name);
       const start = performance.now();
       const returned = await run();
       bestMs[name] = Math.min(bestMs[name] ?? Infinity, performance.now() - start);
       if (round > 0) continue;
       const result = await digest(returned as never);
       if (name === "millrace") expected = result;
-      else if (!agree(expected as never, result as never)) throw new Error(`${entry.name}: ${name} disagrees`);
+      else if (!(await agree(expected as never, result as never))) throw new Error(`${entry.name}: ${name} disagrees`);
     }
   }
   const [fastestPeer] = Object.keys(entry.peers).sort((a, b) => bestMs[a] - bestMs[b]);

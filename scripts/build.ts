@@ -1,6 +1,7 @@
 // Bundles each entry point into a flat dist/, where the worker and the kernel sit beside every chunk.
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
+import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 
 interface Entry {
@@ -17,8 +18,17 @@ const libraryEntries = Object.values(manifest.exports)
   }));
 
 rmSync("dist", { recursive: true, force: true });
+const kernel = await asc.main([], { stdout: process.stdout, stderr: process.stderr });
+if (kernel.error) throw kernel.error;
 await build({
-  entryPoints: [...libraryEntries, { in: "src/cli/main.ts", out: "cli" }, { in: "src/pool/worker.ts", out: "worker" }],
+  entryPoints: [
+    ...libraryEntries,
+    { in: "src/cli/main.ts", out: "cli" },
+    { in: "src/pool/worker.ts", out: "worker" },
+    { in: "src/aggregate/tasks.ts", out: "aggregate-tasks" },
+    { in: "src/runs/tasks.ts", out: "run-tasks" },
+    { in: "src/generate/tasks.ts", out: "generate-tasks" },
+  ],
   outdir: "dist",
   bundle: true,
   splitting: true,

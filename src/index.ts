@@ -1,4 +1,11 @@
+export * from "./aggregate/index.js";
 export * from "./batch/index.js";
 export { type ErrorCode, type ErrorPosition, MillraceError } from "./common/errors.js";
+export * from "./connectors/index.js";
+export { type GenerateOptions, generate } from "./generate/generate.js";
 export * from "./merge/index.js";
+export type { OutputFormat } from "./output/row-format.js";
+export type { Output } from "./output/sink.js";
 export * from "./pool/index.js";
+export type { FormatOptions, Input, InputFormat, Notice, ReadOptions } from "./records/options.js";
+export type { Progress, ResourceOptions } from "./records/workspace.js";

@@ -1,7 +1,11 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { MillraceError } from "../common/errors.js";
+import { addAggCommand } from "./agg.js";
+import { addDescribeCommand } from "./describe.js";
+import { addGenerateCommand } from "./generate.js";
 import { addIngestCommand } from "./ingest.js";
+import { addOneBrcCommand } from "./one-brc.js";
 import { exitQuietlyOnClosedPipe, report, signalExitCode } from "./process.js";
 import { addStoreCommand } from "./store.js";
 
@@ -19,6 +23,10 @@ function exitCodeFor(error: unknown): number {
 const program = new Command("millrace")
   .description("Group, sort and merge huge record files on every core.")
   .exitOverride();
+addAggCommand(program);
+addDescribeCommand(program);
+addOneBrcCommand(program);
+addGenerateCommand(program);
 addStoreCommand(program);
 addIngestCommand(program);
 

@@ -1,0 +1,69 @@
+// What the races between whole processes share.
+import { execFileSync } from "node:child_process";
+import { createReadStream, existsSync, mkdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parse } from "csv-parse";
+import { buildSync } from "esbuild";
+
+/** Generated inputs are kept here between runs. */
+export const DATA = process.env.BENCH_DATA ?? join(tmpdir(), "millrace-bench");
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+mkdirSync(DATA, { recursive: true });
+
+export function node(...args: string[]): void {
+  execFileSync(process.execPath, args, { stdio: ["ignore", "inherit", "inherit"] });
+}
+
+export function shell(script: string, ...args: string[]): void {
+  execFileSync("sh", ["-c", script, "sh", ...args], {
+    stdio: ["ignore", "inherit", "inherit"],
+    env: { ...process.env, LC_ALL: "C" },
+  });
+}
+
+/** Compiles one of the scripts beside this file ahead of time, so that no process pays for TypeScript. */
+export function compiled(name: string): string {
+  const outfile = fileURLToPath(new URL(`../node_modules/.cache/${name}.mjs`, import.meta.url));
+  buildSync({ entryPoints: [fileURLToPath(new URL(`${name}.ts`, import.meta.url))], outfile, format: "esm" });
+  return outfile;
+}
+
+/** Makes the file unless it is there, then has it read back from disk: freshly written pages can be slower to read. */
+export function prepared(name: string, make: (path: string) => void): string {
+  const path = join(DATA, name);
+  if (!existsSync(path)) make(path);
+  shell('sync; dd if="$1" iflag=nocache count=0 2>/dev/null; cat "$1" >/dev/null', path);
+  return path;
+}
+
+export function generated(workload: string, rows: number, extension: string, seed = 1): string {
+  return prepared(`${workload}-${rows}-${seed}.${extension}`, (path) =>
+    node(CLI, "generate", workload, "--rows", String(rows), "--seed", String(seed), "-o", path),
+  );
+}
+
+/** Whether two CSV files hold the same rows below their headers, with numbers equal but for the peers' rounding. */
+export async function sameRows(one: string, other: string): Promise<boolean> {
+  const rowsOf = (path: string): AsyncIterator<string[]> =>
+    createReadStream(path)
+      .pipe(parse({ from: 2 }))
+      [Symbol.asyncIterator]();
+  const [ours, theirs] = [rowsOf(one), rowsOf(other)];
+  const agree = (a: string, b: string): boolean =>
+    a === b || Math.abs(Number(a) - Number(b)) <= 1e-9 * (Math.abs(Number(a)) + 1);
+  for (let count = 0; ; count++) {
+    const [a, b] = await Promise.all([ours.next(), theirs.next()]);
+    if (a.done || b.done) return a.done === b.done && count > 0;
+    if (a.value.length !== b.value.length || !a.value.every((cell, place) => agree(cell, b.value[place]))) return false;
+  }
+}
+
+/** Runs a command under GNU time, and returns its peak memory in MiB. */
+export function peakMiB(...args: string[]): number {
+  const report = execFileSync("sh", ["-c", 'env time -f %M "$@" 2>&1 >/dev/null', "sh", process.execPath, ...args], {
+    encoding: "utf8",
+  });
+  return Math.round(Number(report.trim().split("\n").at(-1)) / 1024);
+}

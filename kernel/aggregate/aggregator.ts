@@ -1,0 +1,112 @@
+import { applyFilter } from "../filter/condition";
+import { ByteList } from "../memory/byte-list";
+import { Sorter } from "../order/sorter";
+import { block } from "../records/block";
+import { beginGroupEntry, STATES_TAG } from "./accumulator";
+import { Group, groupArena } from "./group";
+import { TextKey } from "./group-key";
+import { GroupTable } from "./group-table";
+import { JoinedKeys } from "./joined-keys";
+import { query } from "./query";
+
+// Few enough that no WideSum's limbs can overflow.
+const MAX_TABLE_ROWS: u64 = 1 << 32;
+
+/** Adds blocks to a table of groups, and saves the table as sorted runs when it is full and at the end. */
+export class Aggregator {
+  private readonly table: GroupTable;
+  private readonly joinedKeys: JoinedKeys = new JoinedKeys();
+  private readonly key: ByteList = new ByteList();
+  private tableRows: u64 = 0;
+
+  constructor(
+    private readonly sorter: Sorter,
+    private readonly budgetBytes: usize,
+    seed: u64,
+  ) {
+    this.table = new GroupTable(query.template, budgetBytes, seed);
+    for (let index = 0; index < query.keys.length; index++) {
+      const key = query.keys[index];
+      this.joinedKeys.parts.push(key.raw);
+      if (key instanceof TextKey) this.table.textColumns.push(key.raw);
+    }
+  }
+
+  addBlock(): void {
+    const filter = query.filter;
+    if (filter) applyFilter(filter);
+    // Nothing is updated until every row has passed every check.
+    do {
+      this.read();
+      if (!block.hasRejects) this.findGroups();
+    } while (block.dropRejected());
+
+    const accumulators = query.accumulators;
+    let usedBytes = this.table.usedBytes;
+    for (let index = 0; index < accumulators.length; index++) {
+      accumulators[index].update(this.table.rowGroups);
+      usedBytes += accumulators[index].extraBytes();
+    }
+    this.tableRows += block.rowCount;
+    if (usedBytes + groupArena.usedBytes > this.budgetBytes || this.tableRows > MAX_TABLE_ROWS) this.saveGroups();
+  }
+
+  /** Empties the table into the sorter. */
+  saveGroups(): void {
+    const groups = this.table.groups;
+    if (groups.length === 0) return;
+    for (let at = groups.start; at < groups.end; at += 4) this.saveGroup(load<Group>(at));
+    this.table.clear();
+    this.tableRows = 0;
+    groupArena.reset();
+    for (let index = 0; index < query.accumulators.length; index++) query.accumulators[index].clear();
+  }
+
+  private read(): void {
+    for (let index = 0; index < query.vectors.length; index++) {
+      const vector = query.vectors[index];
+      const scale = vector.scale;
+      vector.read();
+      // All states in a table share one scale.
+      if (vector.scale !== scale) this.saveGroups();
+    }
+    for (let index = 0; index < query.accumulators.length; index++) query.accumulators[index].read();
+    for (let index = 0; index < query.keys.length; index++) query.keys[index].read();
+  }
+
+  private findGroups(): void {
+    const table = this.table;
+    const keyedRows = query.keys.length === 0 ? min(block.rowCount, 1) : block.rowCount;
+    table.find(this.joinedKeys.join(keyedRows), keyedRows);
+    for (let row = keyedRows; row < block.rowCount; row++) {
+      store<usize>(table.rowGroups + (row << 2), load<usize>(table.rowGroups));
+    }
+  }
+
+  private saveGroup(group: Group): void {
+    const sorter = this.sorter;
+    while (!this.encodeKey(group));
+    beginGroupEntry(sorter, this.key, STATES_TAG);
+    sorter.endKey();
+    for (let index = 0; index < query.accumulators.length; index++) query.accumulators[index].save(group, sorter.out);
+    sorter.commit();
+    for (let index = 0; index < query.detailed.length; index++)
+      query.detailed[index].saveDetails(group, this.key, sorter);
+  }
+
+  /** Fails on a column's first key that is no number. The run so far ends there, as a run has one order. */
+  private encodeKey(group: Group): bool {
+    let rest = this.table.keyOf(group);
+    this.key.clear();
+    for (let index = 0; index < query.keys.length; index++) {
+      const part = this.joinedKeys.firstPart(rest);
+      if (!query.keys[index].encode(part, this.key)) {
+        this.sorter.flush();
+        changetype<TextKey>(query.keys[index]).isNumeric = false;
+        return false;
+      }
+      rest = this.joinedKeys.afterPart(rest, part);
+    }
+    return true;
+  }
+}

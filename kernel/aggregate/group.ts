@@ -1,0 +1,49 @@
+import { Arena } from "../memory/arena";
+import { compareBytes, copyBytes } from "../memory/bytes";
+
+export const INLINE_KEY_BYTES: usize = 16;
+export const GROUP_HEADER_BYTES: usize = 24;
+
+/** This header, then each accumulator's state, then the whole key if it is too long to be inline. */
+@unmanaged
+export class Group {
+  /** The key's first bytes, padded with zeros. */
+  keyLow: u64;
+  keyHigh: u64;
+  /** One more than the key's length, so that the zeros at address 0 match no key. */
+  keySize: u32;
+  /** The first of the group's `WideMoments`, or 0. */
+  wide: usize;
+}
+
+/** Holds the groups and all that hangs from them, until they are written out. */
+export const groupArena = new Arena();
+
+/** The least or greatest of some keys, with bytes that belong to it after it. */
+@unmanaged
+export class Kept {
+  capacity: u32;
+  keyLength: u32;
+  length: u32;
+
+  @inline get key(): usize {
+    return changetype<usize>(this) + offsetof<Kept>();
+  }
+}
+
+export const LEAST = 1;
+export const GREATEST = -1;
+
+/** Returns what to keep from now on. `direction` is LEAST or GREATEST. */
+export function keepExtreme(kept: Kept | null, direction: i32, key: usize, keyLength: usize, length: usize): Kept {
+  if (kept && compareBytes(key, keyLength, kept.key, kept.keyLength) * direction >= 0) return kept;
+  if (!kept || kept.capacity < length) {
+    const capacity = ((kept ? length << 1 : length) + 15) & ~15;
+    kept = changetype<Kept>(groupArena.allocate(offsetof<Kept>() + capacity));
+    kept.capacity = <u32>capacity;
+  }
+  kept.keyLength = <u32>keyLength;
+  kept.length = <u32>length;
+  copyBytes(kept.key, key, length);
+  return kept;
+}

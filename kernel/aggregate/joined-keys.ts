@@ -1,0 +1,63 @@
+// Several raw keys as one: each is a length, in one byte or as LONG and a u32, and then its bytes.
+import { ByteList } from "../memory/byte-list";
+import { copyBytes } from "../memory/bytes";
+import { BLOCK_ROWS, Column, NO_COLUMN } from "../records/block";
+import { spanEnd, spanLength, spanOf, spanStart } from "../records/span";
+
+const LONG: usize = 255;
+
+export class JoinedKeys {
+  private readonly joined: Column = new Column(NO_COLUMN);
+  private readonly bytes: ByteList = new ByteList(BLOCK_ROWS << 7);
+  readonly parts: Column[] = [];
+
+  /** A lone part is its own key. */
+  join(rowCount: u32): Column {
+    const parts = this.parts;
+    const partCount = parts.length;
+    if (partCount === 1) return parts[0];
+    let total: usize = 0;
+    for (let index = 0; index < partCount; index++) total += bytesOf(parts[index], rowCount);
+    let out = this.bytes.reserve(total);
+    const joined = this.joined;
+    const list = parts.dataStart;
+    for (let row: u32 = 0; row < rowCount; row++) {
+      const start = out;
+      for (let index = 0; index < partCount; index++) {
+        const span = load<Column>(list + (index << 2)).at(row);
+        const length = spanLength(span);
+        store<u8>(out++, min(length, LONG));
+        if (length >= LONG) {
+          store<u32>(out, length);
+          out += 4;
+        }
+        inline.always(copyBytes(out, spanStart(span), length));
+        out += length;
+      }
+      joined.set(row, spanOf(start, out));
+    }
+    joined.useOwnSpans();
+    return joined;
+  }
+
+  /** The first part of a key, or of what is left of one. */
+  @inline firstPart(key: u64): u64 {
+    if (this.parts.length === 1) return key;
+    const start = spanStart(key);
+    const length = <usize>load<u8>(start);
+    if (length < LONG) return spanOf(start + 1, start + 1 + length);
+    return spanOf(start + 5, start + 5 + load<u32>(start, 1));
+  }
+
+  @inline afterPart(key: u64, part: u64): u64 {
+    return spanOf(spanEnd(part), spanEnd(key));
+  }
+}
+
+function bytesOf(column: Column, rowCount: u32): usize {
+  let total: usize = rowCount * 5;
+  for (let row: u32 = 0, spans = column.spans, stride = column.stride; row < rowCount; row++, spans += stride) {
+    total += spanLength(load<u64>(spans));
+  }
+  return total;
+}

@@ -1,0 +1,114 @@
+// Byte ranges are an address and a length. Every buffer ends in SLACK spare bytes, so that loops may read, and
+// copies may write, whole vectors past the end of a range.
+
+export const SLACK: usize = 160;
+
+export const TAB: u8 = 0x09;
+export const LF: u8 = 0x0a;
+export const CR: u8 = 0x0d;
+export const SPACE: u8 = 0x20;
+export const QUOTE: u8 = 0x22;
+export const PLUS: u8 = 0x2b;
+export const COMMA: u8 = 0x2c;
+export const MINUS: u8 = 0x2d;
+export const POINT: u8 = 0x2e;
+export const SLASH: u8 = 0x2f;
+export const ZERO: u8 = 0x30;
+export const COLON: u8 = 0x3a;
+export const BACKSLASH: u8 = 0x5c;
+
+// 16 clear bytes, 16 set, 16 clear: any vector mask for a head or a tail is one load from here.
+const MASK_STRIP = memory.data<u64>([0, 0, u64.MAX_VALUE, u64.MAX_VALUE, 0, 0], 64);
+
+/** Sets the first `count` of 16 bytes. */
+export function headMask(count: usize): v128 {
+  return v128.load(MASK_STRIP + 32 - count);
+}
+
+/** Sets the last `count` of 16 bytes. */
+export function tailMask(count: usize): v128 {
+  return v128.load(MASK_STRIP + count);
+}
+
+export function isDigit(byte: u32): bool {
+  return byte - ZERO < 10;
+}
+
+export function isBlank(byte: u32): bool {
+  return byte === SPACE || byte === TAB;
+}
+
+export function isLineEnd(byte: u32): bool {
+  return byte === LF || byte === CR;
+}
+
+export function lowerCase(letter: u32): u32 {
+  return letter | 0x20;
+}
+
+export function isLetter(byte: u32): bool {
+  return lowerCase(byte) - 0x61 < 26;
+}
+
+export function skipBlanks(at: usize, end: usize): usize {
+  while (at < end && isBlank(load<u8>(at))) at++;
+  return at;
+}
+
+/** May overwrite 16 bytes past the target. For short ranges this beats `memory.copy`, which is a call into C++. */
+export function copyBytes(target: usize, source: usize, length: usize): void {
+  let done: usize = 0;
+  do {
+    v128.store(target + done, v128.load(source + done));
+    done += 16;
+  } while (done < length);
+}
+
+export function equalBytes(a: usize, b: usize, length: usize): bool {
+  let done: usize = 0;
+  for (; done + 16 < length; done += 16) {
+    if (v128.any_true(v128.xor(v128.load(a + done), v128.load(b + done)))) return false;
+  }
+  return !v128.any_true(v128.and(v128.xor(v128.load(a + done), v128.load(b + done)), headMask(length - done)));
+}
+
+export function compareBytes(a: usize, aLength: usize, b: usize, bLength: usize): i32 {
+  const shared = min(aLength, bLength);
+  for (let done: usize = 0; done < shared; done += 8) {
+    const difference = load<u64>(a + done) ^ load<u64>(b + done);
+    if (difference === 0) continue;
+    const at = done + <usize>(ctz(difference) >> 3);
+    if (at >= shared) break;
+    return <i32>load<u8>(a + at) - <i32>load<u8>(b + at);
+  }
+  return <i32>aLength - <i32>bLength;
+}
+
+/** The address of the first such byte in the range, or `end`. */
+export function findByte(at: usize, end: usize, byte: u8): usize {
+  const wanted = i8x16.splat(byte);
+  for (; at < end; at += 16) {
+    const found = i8x16.bitmask(i8x16.eq(v128.load(at), wanted));
+    if (found) return min(at + ctz(found), end);
+  }
+  return end;
+}
+
+export function hasByteFrom(start: usize, length: usize, least: u8): bool {
+  const bound = i8x16.splat(least);
+  for (let done: usize = 0; done < length; done += 16) {
+    const bytes = v128.and(v128.load(start + done), headMask(min(length - done, 16)));
+    if (v128.any_true(i8x16.ge_u(bytes, bound))) return true;
+  }
+  return false;
+}
+
+/** Whether the bytes at `at` spell `word`, which is in lower case, in either case. */
+export function spells(at: usize, end: usize, word: string): bool {
+  if (end - at < <usize>word.length) return false;
+  for (let index = 0; index < word.length; index++) {
+    const byte = <u32>load<u8>(at + index);
+    if ((isLetter(byte) ? lowerCase(byte) : byte) !== <u32>word.charCodeAt(index)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,36 @@
+import { ByteList } from "./byte-list";
+import { hasByteFrom } from "./bytes";
+
+export function isUtf8(start: usize, length: usize): bool {
+  if (!hasByteFrom(start, length, 0x80)) return true;
+  const end = start + length;
+  let at = start;
+  while (at < end) {
+    const lead = <u32>load<u8>(at++);
+    if (lead < 0x80) continue;
+    const trailing = clz(~lead << 24) - 1;
+    if (trailing - 1 > 2 || at + trailing > end) return false;
+    let codePoint = lead & (0x3f >> trailing);
+    for (let index: u32 = 0; index < trailing; index++) {
+      const byte = <u32>load<u8>(at++);
+      if ((byte & 0xc0) !== 0x80) return false;
+      codePoint = (codePoint << 6) | (byte & 0x3f);
+    }
+    if (trailingBytesOf(codePoint) !== trailing || isSurrogate(codePoint) || codePoint > 0x10ffff) return false;
+  }
+  return true;
+}
+
+export function isSurrogate(codePoint: u32): bool {
+  return codePoint - 0xd800 < 0x800;
+}
+
+export function pushCodePoint(out: ByteList, codePoint: u32): void {
+  const trailing = trailingBytesOf(codePoint);
+  out.push<u8>(<u8>(trailing === 0 ? codePoint : (0xff80 >> trailing) | (codePoint >> (6 * trailing))));
+  for (let left = trailing; left > 0; left--) out.push<u8>(<u8>(0x80 | ((codePoint >> (6 * (left - 1))) & 0x3f)));
+}
+
+function trailingBytesOf(codePoint: u32): u32 {
+  return u32(codePoint >= 0x80) + u32(codePoint >= 0x800) + u32(codePoint >= 0x10000);
+}

@@ -1,0 +1,136 @@
+import { MINUS } from "../memory/bytes";
+import { BLOCK_ROWS, block, Column, newRowList, rowAt, setRowAt } from "../records/block";
+import { dialect } from "../records/dialect";
+import { spanEnd } from "../records/span";
+import { numeral, powerOfTen, SCALED_DIGITS, UNFIT } from "./numeral";
+import {
+  joinFours,
+  NOT_PLAIN,
+  numberProblem,
+  Parsed,
+  parsePlain,
+  plainDecimals,
+  plainValue,
+  readNumber,
+} from "./parse";
+
+/** Stand-ins, below every scaled value. A WIDE number is read again, into a Numeral, by whoever needs it. */
+export const MISSING: i64 = i64.MIN_VALUE;
+export const WIDE: i64 = i64.MIN_VALUE + 1;
+
+// More decimals than this make a number wide, rather than cost the whole column its room for large values.
+const MAX_SCALE = 9;
+const NO_USUAL_FORM = -1;
+
+/** One column of the block as integers: each number times ten to the `scale`. */
+export class NumberVector {
+  readonly values: usize = heap.alloc(BLOCK_ROWS << 3);
+  /** Only ever rises. */
+  scale: i32 = 0;
+  /** No value of the block, other than a stand-in, is further from zero. */
+  bound: f64 = 0;
+  hasStandIns: bool = false;
+  /** The decimals that nearly all recent numbers had, if they had at most eight digits too. */
+  private usualDecimals: i32 = NO_USUAL_FORM;
+  private readonly leftRows: usize = newRowList();
+
+  /** With `lenient`, what is not a number counts as missing. */
+  constructor(
+    readonly column: Column,
+    private readonly lenient: bool,
+  ) {}
+
+  read(): void {
+    let scale: i32;
+    do {
+      scale = this.scale;
+      const hasUsualForm = this.usualDecimals !== NO_USUAL_FORM;
+      this.bound = hasUsualForm ? <f64>powerOfTen(8 + scale - this.usualDecimals) : 0;
+      this.readOthers(hasUsualForm ? this.readUsual() : this.leaveAll());
+    } while (scale !== this.scale);
+  }
+
+  private leaveAll(): u32 {
+    for (let row: u32 = 0; row < block.rowCount; row++) setRowAt(this.leftRows, row, row);
+    return block.rowCount;
+  }
+
+  /** With the place of the point known, eight digits convert at once. Returns how many rows it left. */
+  private readUsual(): u32 {
+    const decimals = <u32>this.usualDecimals;
+    const markLength = u32(decimals > 0);
+    const wholeMask: u64 = decimals > 0 ? u64.MAX_VALUE >> (decimals << 3) : 0;
+    const markMask = wholeMask & ~(wholeMask >> 8);
+    const markBytes = (<u64>dialect.decimalMark * 0x0101010101010101) & markMask;
+    const factor = powerOfTen(this.scale - decimals);
+    const stride = this.column.stride;
+    const values = this.values;
+    const leftRows = this.leftRows;
+    let leftCount: u32 = 0;
+    let spans = this.column.spans;
+    for (let row: u32 = 0, rowCount = block.rowCount; row < rowCount; row++, spans += stride) {
+      const span = load<u64>(spans);
+      const end = spanEnd(span);
+      const negative = u32(load<u8>(<u32>span, 1) === MINUS);
+      const digitCount = <u32>end - <u32>span - 1 - markLength - negative;
+      const last = load<u64>(end - 8);
+      const text = last ^ ((last ^ load<u64>(end - 9)) & wholeMask);
+      const digits = (text ^ 0x3030303030303030) & (u64.MAX_VALUE << (<u64>(64 - (digitCount << 3))));
+      const wrong = (((digits + 0x7676767676767676) | digits) & 0x8080808080808080) | ((last & markMask) ^ markBytes);
+      if (wrong !== 0 || digitCount - decimals - 1 >= 8 - decimals) {
+        setRowAt(leftRows, leftCount++, row);
+        continue;
+      }
+      const pairs = ((digits * (10 * 256 + 1)) >> 8) & 0x00ff00ff00ff00ff;
+      const magnitude = <i64>joinFours(((pairs * (100 * 65536 + 1)) >> 16) & 0x0000ffff0000ffff) * factor;
+      store<i64>(values + (row << 3), (magnitude ^ -(<i64>negative)) + negative);
+    }
+    return leftCount;
+  }
+
+  private readOthers(count: u32): void {
+    const column = this.column;
+    const decimalMark = dialect.decimalMark;
+    let lastDecimals = NO_USUAL_FORM;
+    let usualCount: u32 = 0;
+    let greatest: i64 = 0;
+    let standIns: u32 = 0;
+    for (let index: u32 = 0; index < count; index++) {
+      const row = rowAt(this.leftRows, index);
+      const span = column.at(row);
+      const plain = inline.always(parsePlain(span, decimalMark));
+      const decimals = plainDecimals(plain);
+      const magnitude = abs(plainValue(plain));
+      let value: i64;
+      if (plain === NOT_PLAIN || decimals > MAX_SCALE) {
+        value = this.readRare(row);
+      } else {
+        if (decimals > this.scale) this.scale = decimals;
+        const shift = this.scale - decimals;
+        value = magnitude < powerOfTen(SCALED_DIGITS - shift) ? plainValue(plain) * powerOfTen(shift) : WIDE;
+        const isBare = u32(load<u8>(<u32>span, 1) >= MINUS);
+        usualCount += u32(decimals === lastDecimals) & u32(magnitude < 100_000_000) & isBare;
+        lastDecimals = decimals;
+      }
+      store<i64>(this.values + (row << 3), value);
+      standIns |= u32(value <= WIDE);
+      greatest = max(greatest, select<i64>(abs(value), 0, value > WIDE));
+    }
+    this.bound = max(this.bound, <f64>greatest);
+    this.hasStandIns = standIns !== 0;
+    if (count <= block.rowCount >> 2) return;
+    this.usualDecimals = usualCount > count - (count >> 2) && lastDecimals < 8 ? lastDecimals : NO_USUAL_FORM;
+  }
+
+  private readRare(row: u32): i64 {
+    const parsed = readNumber(this.column.at(row));
+    if (parsed !== Parsed.Value) {
+      if (parsed !== Parsed.Missing && !this.lenient) block.reject(row, numberProblem(parsed), this.column);
+      return MISSING;
+    }
+    if (numeral.decimals > MAX_SCALE) return WIDE;
+    this.scale = max(this.scale, numeral.decimals);
+    const value = numeral.toScaled(this.scale);
+    return value === UNFIT ? WIDE : value;
+  }
+}

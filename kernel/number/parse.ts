@@ -1,0 +1,163 @@
+// The number parser, in two parts: `parsePlain` takes most numbers without a branch, and `parseNumber` takes them all.
+import { COMMA, isDigit, lowerCase, MINUS, PLUS, POINT, QUOTE, SPACE, tailMask, ZERO } from "../memory/bytes";
+import { Problem } from "../records/block";
+import { cell } from "../records/cell";
+import { dialect } from "../records/dialect";
+import { spanEnd, spanStart } from "../records/span";
+import { MAX_DIGITS, MAX_PLACES, numeral } from "./numeral";
+
+export enum Parsed {
+  Value,
+  Missing,
+  Invalid,
+  Ambiguous,
+  TooLarge,
+}
+
+export const NOT_PLAIN: i64 = -1;
+const APOSTROPHE = 0x27;
+const LETTER_E = 0x65;
+// UTF-8, as little-endian integers.
+const NO_BREAK_SPACE = 0xa0c2;
+const NARROW_NO_BREAK_SPACE = 0xaf80e2;
+const RIGHT_QUOTE = 0x9980e2;
+const MINUS_SIGN = 0x9288e2;
+
+/**
+ * Reads a sign and up to 16 digits or marks, in quotes or after a space. The result holds the digits as an integer
+ * (`plainValue`) and how many are decimals (`plainDecimals`), or is NOT_PLAIN.
+ */
+export function parsePlain(span: u64, decimalMark: u8): i64 {
+  let start = spanStart(span);
+  let end = spanEnd(span);
+  const first = load<u8>(start);
+  const quoted = usize(first === QUOTE) & usize(load<u8>(end - 1) === QUOTE);
+  start += quoted + usize(first === SPACE);
+  end -= quoted;
+  const negative = load<u8>(start) === MINUS;
+  const length = end - start - usize(negative);
+  if (length - 1 >= 16) return NOT_PLAIN;
+
+  const inField = tailMask(length);
+  const text = v128.load(end - 16);
+  const marks = i8x16.bitmask(v128.and(i8x16.eq(text, i8x16.splat(decimalMark)), inField));
+  const decimals = marks ? clz(marks) - 16 : 0;
+  const values = v128.and(i8x16.sub(text, i8x16.splat(ZERO)), inField);
+  const shifted = i8x16.shuffle(i8x16.splat(0), values, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
+  const digits = v128.bitselect(values, shifted, tailMask(marks ? decimals : 16));
+  if (v128.any_true(i8x16.gt_u(digits, i8x16.splat(9))) || (marks !== 0 && length === 1)) return NOT_PLAIN;
+
+  const pairs = i16x8.shr_u(i16x8.mul(digits, i16x8.splat(10 * 256 + 1)), 8);
+  const fours = i32x4.dot_i16x8_s(pairs, i32x4.splat(100 + (1 << 16)));
+  const high = joinFours(i64x2.extract_lane(fours, 0));
+  const magnitude = <i64>(high * 100_000_000 + joinFours(i64x2.extract_lane(fours, 1)));
+  return (select<i64>(-magnitude, magnitude, negative) << 5) | decimals;
+}
+
+export function plainValue(plain: i64): i64 {
+  return plain >> 5;
+}
+
+export function plainDecimals(plain: i64): i32 {
+  return <i32>plain & 31;
+}
+
+/** Joins two four-digit numbers, the more significant in the low half. */
+export function joinFours(fours: u64): u64 {
+  return (fours * (((<u64>10_000) << 32) + 1)) >> 32;
+}
+
+/** Reads a field into `numeral`. */
+export function readNumber(span: u64): Parsed {
+  if (!cell.readValue(span)) return Parsed.Missing;
+  return parseNumber(cell.start, cell.end, dialect.decimalMark, dialect.decimalMarkSettled);
+}
+
+export function numberProblem(parsed: Parsed): Problem {
+  if (parsed === Parsed.Ambiguous) return Problem.AmbiguousNumber;
+  return parsed === Parsed.TooLarge ? Problem.NumberTooLarge : Problem.NotNumber;
+}
+
+/** Reads a sign, digits with thousands marks, decimals and an exponent into `numeral`. */
+export function parseNumber(at: usize, end: usize, decimalMark: u8, markSettled: bool): Parsed {
+  if (at === end) return Parsed.Invalid;
+  const sign = load<u8>(at);
+  const hasMinusSign = end - at > 3 && threeBytesAt(at) === MINUS_SIGN;
+  numeral.negative = sign === MINUS || hasMinusSign;
+  numeral.count = numeral.point = 0;
+  at += hasMinusSign ? 3 : usize(sign === MINUS || sign === PLUS);
+
+  const wholeStart = at;
+  at = appendDigits(at, end);
+  let groupCount = 0;
+  let thousandsMark: u8 = 0;
+  // Groups are threes, or as in India twos and a last three.
+  for (let groupLength = at - wholeStart; at < end; groupCount++) {
+    const markLength = thousandsMarkLength(at, decimalMark);
+    if (markLength === 0) break;
+    const fits =
+      groupCount === 0 ? groupLength - 1 < 3 && load<u8>(wholeStart) !== ZERO : load<u8>(at) === thousandsMark;
+    if (!fits || at + markLength >= end) return Parsed.Invalid;
+    thousandsMark = load<u8>(at);
+    const groupStart = at + markLength;
+    at = appendDigits(groupStart, end);
+    groupLength = at - groupStart;
+    const continues = at < end && load<u8>(at) === thousandsMark;
+    if (groupLength !== 3 && !(groupLength === 2 && continues)) return Parsed.Invalid;
+  }
+  numeral.point = numeral.count;
+  let hasDigits = at > wholeStart;
+
+  if (at < end && load<u8>(at) === decimalMark) {
+    const decimalsStart = ++at;
+    const before = numeral.count;
+    at = appendDigits(at, end);
+    if (before === 0) numeral.point = numeral.count - <i32>(at - decimalsStart);
+    if (at > decimalsStart) hasDigits = true;
+  } else if (groupCount === 1 && thousandsMark === COMMA && !markSettled && at === end) {
+    return Parsed.Ambiguous;
+  }
+  if (!hasDigits || (at < end && !applyExponent(at, end))) return Parsed.Invalid;
+  if (numeral.count > MAX_DIGITS) return Parsed.TooLarge;
+  numeral.dropTrailingZeros();
+  return numeral.point > MAX_PLACES || numeral.decimals > MAX_PLACES ? Parsed.TooLarge : Parsed.Value;
+}
+
+function appendDigits(at: usize, end: usize): usize {
+  const digits = numeral.digits;
+  let count = numeral.count;
+  for (; at < end; at++) {
+    const byte = load<u8>(at);
+    if (!isDigit(byte)) break;
+    store<u8>(digits + min(count, MAX_DIGITS), byte);
+    count += i32((count | (byte - ZERO)) !== 0);
+  }
+  numeral.count = count;
+  return at;
+}
+
+function applyExponent(at: usize, end: usize): bool {
+  if (lowerCase(load<u8>(at++)) !== LETTER_E || at === end) return false;
+  const sign = load<u8>(at);
+  if (sign === MINUS || sign === PLUS) at++;
+  if (at === end) return false;
+  let exponent = 0;
+  for (; at < end; at++) {
+    if (!isDigit(load<u8>(at))) return false;
+    exponent = min(exponent * 10 + (load<u8>(at) - ZERO), 100_000_000);
+  }
+  numeral.point += sign === MINUS ? -exponent : exponent;
+  return true;
+}
+
+function thousandsMarkLength(at: usize, decimalMark: u8): usize {
+  const byte = load<u8>(at);
+  if (byte === decimalMark) return 0;
+  if (byte === COMMA || byte === POINT || byte === SPACE || byte === APOSTROPHE) return 1;
+  if (load<u16>(at) === NO_BREAK_SPACE) return 2;
+  return threeBytesAt(at) === NARROW_NO_BREAK_SPACE || threeBytesAt(at) === RIGHT_QUOTE ? 3 : 0;
+}
+
+function threeBytesAt(at: usize): u32 {
+  return load<u32>(at) & 0xffffff;
+}

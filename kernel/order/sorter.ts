@@ -1,0 +1,70 @@
+import { ByteList } from "../memory/byte-list";
+import { Entry, EntryWriter } from "./entry";
+import { entryOf, ITEM_BYTES, setItem, sortItems } from "./radix-sort";
+import { RunWriter } from "./run-writer";
+
+// With a limit, sorting this many entries at a time soon gives a bound that turns most others away.
+const LEAST_LIMITED_BATCH: f64 = 32768;
+
+/** Collects entries, written as for an EntryWriter and ended by `commit`, and writes them out as sorted runs. */
+export class Sorter extends EntryWriter {
+  private count: u32 = 0;
+  private readonly runWriter: RunWriter = new RunWriter();
+  private readonly batchCount: u32;
+  /** The last key of a run that was cut at the limit: nothing after it can be wanted. */
+  private readonly bound: ByteList = new ByteList();
+
+  /** Each run keeps only its first `limit` entries. */
+  constructor(
+    private readonly capacityBytes: usize,
+    private readonly limit: f64,
+  ) {
+    super(new ByteList(capacityBytes + (1 << 16)));
+    this.batchCount = <u32>min<f64>(max<f64>(limit * 4, LEAST_LIMITED_BATCH), u32.MAX_VALUE);
+  }
+
+  /** After `endKey`: whether the entry can still be within the limit. If not, call `discard`. */
+  @inline isWanted(): bool {
+    return this.bound.length === 0 || this.entry.compareKey(this.bound.start, this.bound.length) <= 0;
+  }
+
+  @inline commit(): void {
+    this.end();
+    const count = ++this.count;
+    if (this.out.length + count * 2 * ITEM_BYTES >= this.capacityBytes || count >= this.batchCount) this.flush();
+  }
+
+  flush(): void {
+    if (this.count === 0) return;
+    const out = this.out;
+    const itemBytes = this.count * ITEM_BYTES;
+    const items = (out.reserve(2 * itemBytes + ITEM_BYTES) + ITEM_BYTES - 1) & ~(ITEM_BYTES - 1);
+    for (let at = out.start, item = items; at < out.end; item += ITEM_BYTES) {
+      const entry = changetype<Entry>(at);
+      setItem(item, entry);
+      at = entry.end;
+    }
+    sortItems(items, items + itemBytes, items + itemBytes);
+    if (<f64>this.count > this.limit) this.writeFirst(items, items + <usize>this.limit * ITEM_BYTES);
+    else this.write(items, items + itemBytes, out.length);
+    out.clear();
+    this.count = 0;
+  }
+
+  private writeFirst(items: usize, end: usize): void {
+    if (items === end) return;
+    let bytes: usize = 0;
+    for (let item = items; item < end; item += ITEM_BYTES) bytes += entryOf(item).size;
+    this.write(items, end, bytes);
+    const last = entryOf(end - ITEM_BYTES);
+    this.bound.clear();
+    this.bound.pushBytes(last.key, last.keyLength);
+  }
+
+  private write(items: usize, end: usize, bytes: usize): void {
+    const runWriter = this.runWriter;
+    runWriter.begin(<f64>bytes);
+    for (let item = items; item < end; item += ITEM_BYTES) runWriter.add(entryOf(item));
+    runWriter.end();
+  }
+}

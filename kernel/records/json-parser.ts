@@ -1,0 +1,126 @@
+import { ByteList } from "../memory/byte-list";
+import { BACKSLASH, COLON, COMMA, CR, findByte, isBlank, QUOTE } from "../memory/bytes";
+import { block } from "./block";
+import { JsonPath } from "./json-path";
+import { skipScalar, skipString, unescapeJson } from "./json-text";
+import { spanOf } from "./span";
+
+const MAX_JSON_DEPTH = 512;
+/** Shapes go no deeper, so that a value within one is refused no later than the parser would refuse it. */
+export const MAX_SHAPE_DEPTH = 32;
+export const OPEN_OBJECT: u8 = 0x7b;
+export const OPEN_ARRAY: u8 = 0x5b;
+// Each closing bracket is two above its opening one.
+const TO_CLOSING: u8 = 2;
+
+/** A value that the parser met, as `JsonShapes` learns it. */
+@unmanaged
+export class ValueSeen {
+  start: usize;
+  end: usize;
+  path: JsonPath | null;
+}
+
+/** Checks any JSON, and sets the spans of the columns whose paths it meets, at the block's next row. */
+export class JsonParser {
+  /** The outermost values of the last record that hold nothing wanted, other than objects. */
+  readonly values: ByteList = new ByteList();
+  /** Whether replaying `values` would set the same columns. */
+  replayable: bool = true;
+  tooDeep: bool = false;
+  /** Where the last record stopped being JSON. */
+  failedAt: usize = 0;
+  private end: usize = 0;
+  private readonly key: ByteList = new ByteList();
+
+  parseRecord(start: usize, end: usize, root: JsonPath): bool {
+    this.values.clear();
+    this.replayable = true;
+    this.tooDeep = false;
+    this.end = end;
+    const at = this.skipSpace(start);
+    const after = load<u8>(at) === OPEN_OBJECT ? this.parseValue(at, root, 0, true) : this.fail(at);
+    if (after === 0) return false;
+    this.failedAt = this.skipSpace(after);
+    return this.failedAt === end;
+  }
+
+  /** Skips a value that lies at least `depth` deep in a record ending at `end`. Returns its end, or 0. */
+  skipValue(at: usize, end: usize, depth: i32): usize {
+    this.end = end;
+    return this.parseValue(at, null, depth, false);
+  }
+
+  private parseValue(start: usize, path: JsonPath | null, depth: i32, noted: bool): usize {
+    const first = load<u8>(start);
+    const isContainer = first === OPEN_OBJECT || first === OPEN_ARRAY;
+    const hasWantedParts = path !== null && path.children.length > 0;
+    const column = path ? path.column : null;
+    if (path && depth > 0 && path.clearBelow(block.rowCount)) this.replayable = false;
+    // An object's keys become part of the shape. An array's length varies too much for that.
+    const isStructure = isContainer && (hasWantedParts || (first === OPEN_OBJECT && !column));
+    const end = isContainer ? this.parseContainer(start, path, depth + 1, noted && isStructure) : skipScalar(start);
+    if (end === 0) return isContainer ? 0 : this.fail(start);
+    if (column) {
+      column.set(block.rowCount, spanOf(start, end));
+      column.seen = true;
+      if (isStructure) this.replayable = false;
+    }
+    if (noted && !isStructure) {
+      const value = changetype<ValueSeen>(this.values.reserve(offsetof<ValueSeen>()));
+      value.start = start;
+      value.end = end;
+      value.path = path;
+      this.values.end += offsetof<ValueSeen>();
+    }
+    return end;
+  }
+
+  private parseContainer(start: usize, path: JsonPath | null, depth: i32, noted: bool): usize {
+    if (depth > MAX_JSON_DEPTH) {
+      this.tooDeep = true;
+      return this.fail(start);
+    }
+    if (noted && depth > MAX_SHAPE_DEPTH) this.replayable = false;
+    const isObject = load<u8>(start) === OPEN_OBJECT;
+    const closing = load<u8>(start) + TO_CLOSING;
+    let at = this.skipSpace(start + 1);
+    if (load<u8>(at) === closing) return at + 1;
+    for (let index = 0; at < this.end; index++) {
+      let child: JsonPath | null = null;
+      if (isObject) {
+        const keyEnd = load<u8>(at) === QUOTE ? skipString(at) : 0;
+        if (keyEnd === 0) return this.fail(at);
+        if (path) child = this.findKey(path, at + 1, keyEnd - 1);
+        at = this.skipSpace(keyEnd);
+        if (load<u8>(at) !== COLON) return this.fail(at);
+        at = this.skipSpace(at + 1);
+      } else if (path) {
+        child = path.findIndex(index);
+      }
+      at = this.parseValue(at, child, depth, noted);
+      if (at === 0) return 0;
+      at = this.skipSpace(at);
+      if (load<u8>(at) === closing) return at + 1;
+      if (load<u8>(at) !== COMMA) return this.fail(at);
+      at = this.skipSpace(at + 1);
+    }
+    return this.fail(at);
+  }
+
+  private findKey(path: JsonPath, start: usize, end: usize): JsonPath | null {
+    if (findByte(start, end, BACKSLASH) === end) return path.findKey(start, end - start);
+    unescapeJson(start, end, this.key);
+    return path.findKey(this.key.start, this.key.length);
+  }
+
+  @inline private skipSpace(at: usize): usize {
+    while (load<u8>(at) <= 0x20 && at < this.end && (isBlank(load<u8>(at)) || load<u8>(at) === CR)) at++;
+    return at;
+  }
+
+  private fail(at: usize): usize {
+    this.failedAt = at;
+    return 0;
+  }
+}

@@ -1,0 +1,202 @@
+import { ByteList } from "../memory/byte-list";
+import { COLON, COMMA, isDigit, lowerCase, MINUS, POINT, SLASH, SPACE, ZERO } from "../memory/bytes";
+import { Parsed } from "../number/parse";
+import { Problem } from "../records/block";
+import { cell } from "../records/cell";
+import { PatternMatch, takePattern } from "./pattern";
+import { NONE, TimeText } from "./time-text";
+
+export enum DayOrder {
+  Unknown,
+  DayFirst,
+  MonthFirst,
+}
+
+const LETTER_T = 0x74;
+const UNDERSCORE: u8 = 0x5f;
+// Shorter numbers are far likelier to be something else than a time before March 1973.
+const LEAST_EPOCH_DIGITS = 9;
+
+/** How times are written in the input being read. */
+export class TimeStyle {
+  /** As for `strptime`; when empty, the usual spellings are recognised. */
+  readonly pattern: ByteList = new ByteList();
+  dayOrder: DayOrder = DayOrder.Unknown;
+  /** A time with no year, as in syslog, is in the twelve months that end with this one, counted from year 0. */
+  latestMonth: i32 = 0;
+}
+
+export const timeStyle = new TimeStyle();
+/** The last time parsed: `seconds`, `nanoseconds`, and in `at` where its text ended. */
+export const time = new TimeText();
+
+/** Reads a field into `time`. */
+export function readTime(span: u64): Parsed {
+  return cell.readValue(span) ? parseTime(cell.start, cell.end) : Parsed.Missing;
+}
+
+export function timeProblem(parsed: Parsed): Problem {
+  return parsed === Parsed.Ambiguous ? Problem.AmbiguousTime : Problem.NotTime;
+}
+
+export function parseTime(start: usize, end: usize): Parsed {
+  const parsed = parseLeadingTime(start, end);
+  return time.at === end ? parsed : Parsed.Invalid;
+}
+
+/** Reads the time that the text starts with. */
+export function parseLeadingTime(start: usize, end: usize): Parsed {
+  time.begin(start, end, NONE);
+  const pattern = timeStyle.pattern;
+  if (pattern.length > 0) {
+    const match = takePattern(time, pattern.start, pattern.end);
+    return match === PatternMatch.Instant ? Parsed.Value : resolve(match === PatternMatch.Fields);
+  }
+  if (takeIsoDateAndClock()) return resolve(takeClockSuffixes());
+  const digits = time.countDigits();
+  if (digits === 0) return resolve(takeDateFromName());
+  if (digits === 4) return resolve(takeYearFirstDate());
+  if (digits === 8 || (digits === 14 && load<u8>(start) === ZERO + 2)) return resolve(takeCompactDate());
+  if (digits >= LEAST_EPOCH_DIGITS) return time.takeEpoch() ? Parsed.Value : Parsed.Invalid;
+  return takeDateFromDay();
+}
+
+function resolve(matched: bool): Parsed {
+  if (time.year === NONE) time.year = (timeStyle.latestMonth + 1 - time.month) / 12;
+  return matched && time.resolve() ? Parsed.Value : Parsed.Invalid;
+}
+
+/** `2026-03-01T12:00:00`, by far the commonest start, checked and converted as one vector. */
+function takeIsoDateAndClock(): bool {
+  const at = time.at;
+  if (time.end - at < 19) return false;
+  const date = load<u64>(at);
+  const clock = load<u64>(at, 11);
+  const between = load<u8>(at, 10);
+  if ((date & 0xff0000ff00000000) !== 0x2d00002d00000000 || (clock & 0x0000ff0000ff0000) !== 0x00003a00003a0000)
+    return false;
+  if (between !== SPACE && lowerCase(between) !== LETTER_T) return false;
+  const text = i8x16.shuffle(v128.load(at), v128.load(at, 3), 0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 30, 31, 0, 0);
+  const digits = i8x16.sub(text, i8x16.splat(ZERO));
+  if (v128.any_true(i8x16.gt_u(digits, i8x16.splat(9)))) return false;
+  const pairs = i16x8.shr_u(i16x8.mul(digits, i16x8.splat(10 * 256 + 1)), 8);
+  time.year = <i32>i16x8.extract_lane_u(pairs, 0) * 100 + i16x8.extract_lane_u(pairs, 1);
+  time.month = i16x8.extract_lane_u(pairs, 2);
+  time.day = i16x8.extract_lane_u(pairs, 3);
+  time.hour = i16x8.extract_lane_u(pairs, 4);
+  time.minute = i16x8.extract_lane_u(pairs, 5);
+  time.second = i16x8.extract_lane_u(pairs, 6);
+  time.at = at + 19;
+  return true;
+}
+
+/** `2026-03-01`, `2026/3/1` or `2026-Mar-01`. */
+function takeYearFirstDate(): bool {
+  time.takeYear(4);
+  const mark = time.peek();
+  if (!isDateMark(mark) || !time.take(mark)) return false;
+  if (!time.takeMonthName()) time.month = time.takeNumber(1, 2);
+  if (!time.take(mark)) return false;
+  time.day = time.takeNumber(1, 2);
+  return takeOptionalClock();
+}
+
+/** `20260301`, `20260301T120000Z` or `20260301120000`. */
+function takeCompactDate(): bool {
+  time.takeYear(4);
+  time.month = time.takeNumber(2, 2);
+  time.day = time.takeNumber(2, 2);
+  if (lowerCase(time.peek()) === LETTER_T && time.peek(3) !== COLON) time.at++;
+  else if (!isDigit(time.peek())) return takeOptionalClock();
+  time.hour = time.takeNumber(2, 2);
+  time.minute = time.takeNumber(2, 2);
+  time.second = time.takeNumber(2, 2);
+  return takeClockSuffixes();
+}
+
+/** `1 Mar 2026`, `01/Mar/2026:12:00:00 +0000`, `01.03.2026` or `3/1/26`. */
+function takeDateFromDay(): Parsed {
+  const first = time.takeNumber(1, 2);
+  const mark = time.peek();
+  if ((mark !== SPACE && !isDateMark(mark)) || !time.take(mark)) return Parsed.Invalid;
+  time.day = first;
+  if (time.takeMonthName()) return resolve(time.take(mark) && time.takeYear(time.countDigits()) && takeOptionalClock());
+
+  const second = time.takeNumber(1, 2);
+  if (mark === SPACE || !time.take(mark) || !time.takeYear(time.countDigits()) || !takeOptionalClock())
+    return Parsed.Invalid;
+  const order = timeStyle.dayOrder;
+  // Dates with points are day first wherever they are in use.
+  const isDayFirst = order === DayOrder.Unknown ? first > 12 || mark === POINT : order === DayOrder.DayFirst;
+  time.day = isDayFirst ? first : second;
+  time.month = isDayFirst ? second : first;
+  const parsed = resolve(true);
+  const couldSwap = order === DayOrder.Unknown && !isDayFirst && second <= 12 && first !== second;
+  return parsed === Parsed.Value && couldSwap ? Parsed.Ambiguous : parsed;
+}
+
+/** `March 1, 2026`, `Mar  1 12:00:00`, `Sun Mar  1 12:00:00 UTC 2026` or `Sun, 01 Mar 2026 12:00:00 GMT`. */
+function takeDateFromName(): bool {
+  if (time.takeWeekday()) {
+    time.take(COMMA);
+    time.takeSpaces();
+    if (isDigit(time.peek())) return takeDateFromDay() === Parsed.Value;
+  }
+  if (!time.takeMonthName()) return false;
+  time.take(POINT);
+  time.takeSpaces();
+  time.day = time.takeNumber(1, 2);
+  time.take(COMMA);
+  if (takeYearAfterSpace()) return takeOptionalClock();
+  if (!time.take(SPACE) || !takeClock()) return false;
+  takeYearAfterSpace();
+  return true;
+}
+
+function takeYearAfterSpace(): bool {
+  if (!time.take(SPACE)) return false;
+  if (time.countDigits() === 4) return time.takeYear(4);
+  time.at--;
+  return false;
+}
+
+function takeOptionalClock(): bool {
+  const mark = time.peek();
+  const gap: usize = mark === COMMA && time.peek(1) === SPACE ? 2 : 1;
+  const isJoined = gap === 2 || mark === SPACE || mark === COLON || mark === UNDERSCORE || lowerCase(mark) === LETTER_T;
+  if (!isJoined || !isDigit(time.peek(gap)) || (time.peek(gap + 1) !== COLON && time.peek(gap + 2) !== COLON)) {
+    return !isDigit(mark);
+  }
+  time.at += gap;
+  return takeClock();
+}
+
+function takeClock(): bool {
+  time.hour = time.takeNumber(1, 2);
+  if (!time.take(COLON)) return false;
+  time.minute = time.takeNumber(2, 2);
+  if (time.peek() === COLON && isDigit(time.peek(1))) {
+    time.at++;
+    time.second = time.takeNumber(2, 2);
+  }
+  return takeClockSuffixes();
+}
+
+/** A fraction, AM or PM, and a zone, where there are any. */
+function takeClockSuffixes(): bool {
+  if (isDigit(time.peek())) return false;
+  time.takeMarkedFraction();
+  if (time.at === time.end || time.takeZone()) return true;
+  let end = time.at;
+  time.take(SPACE);
+  if (time.takeMeridiem()) {
+    end = time.at;
+    time.take(SPACE);
+  }
+  if (!time.takeZone()) time.at = end;
+  return true;
+}
+
+function isDateMark(byte: u8): bool {
+  return byte === MINUS || byte === SLASH || byte === POINT;
+}

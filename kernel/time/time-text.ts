@@ -1,0 +1,188 @@
+import { COLON, COMMA, isDigit, isLetter, lowerCase, MINUS, PLUS, POINT, SPACE, spells, ZERO } from "../memory/bytes";
+import { powerOfTen } from "../number/numeral";
+import { firstDayOfMonth, localToUtc, SECONDS_PER_DAY } from "./calendar";
+
+const MONTHS: StaticArray<string> = [
+  "january",
+  "february",
+  "march",
+  "april",
+  "may",
+  "june",
+  "july",
+  "august",
+  "september",
+  "october",
+  "november",
+  "december",
+];
+const WEEKDAYS: StaticArray<string> = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const LETTER_Z = 0x7a;
+export const NONE = -1;
+
+/** A place in a time's text, and the fields taken so far. A `take` that fails leaves the place where it was. */
+export class TimeText {
+  at: usize = 0;
+  end: usize = 0;
+  year: i32 = 0;
+  month: i32 = 0;
+  day: i32 = 0;
+  hour: i32 = 0;
+  minute: i32 = 0;
+  second: i32 = 0;
+  nanoseconds: u32 = 0;
+  hasOffset: bool = false;
+  offsetSeconds: i32 = 0;
+  /** The result, in seconds since 1970. */
+  seconds: i64 = 0;
+
+  @inline begin(start: usize, end: usize, year: i32): void {
+    this.at = start;
+    this.end = end;
+    this.year = year;
+    this.month = this.day = 1;
+    this.hour = this.minute = this.second = this.offsetSeconds = 0;
+    this.nanoseconds = 0;
+    this.hasOffset = false;
+  }
+
+  @inline peek(ahead: usize = 0): u8 {
+    return this.at + ahead < this.end ? load<u8>(this.at + ahead) : 0;
+  }
+
+  @inline take(byte: u8): bool {
+    if (this.peek() !== byte) return false;
+    this.at++;
+    return true;
+  }
+
+  takeSpaces(): void {
+    while (this.peek() === SPACE) this.at++;
+  }
+
+  countDigits(): i32 {
+    let count: usize = 0;
+    while (isDigit(this.peek(count))) count++;
+    return <i32>count;
+  }
+
+  /** Returns NONE when there are fewer than `least` digits. */
+  takeNumber(least: i32, most: i32): i32 {
+    let value = 0;
+    let count = 0;
+    for (; count < most && isDigit(this.peek(count)); count++) value = value * 10 + (this.peek(count) - ZERO);
+    if (count < least) return NONE;
+    this.at += count;
+    return value;
+  }
+
+  /** Two digits mean 1969 to 2068, as in POSIX. */
+  takeYear(digits: i32): bool {
+    const year = digits === 2 || digits === 4 ? this.takeNumber(digits, digits) : NONE;
+    if (year !== NONE) this.year = digits === 4 ? year : year + (year < 69 ? 2000 : 1900);
+    return year !== NONE;
+  }
+
+  takeMonthName(): bool {
+    const index = this.takeName(MONTHS);
+    if (index !== NONE) this.month = index + 1;
+    return index !== NONE;
+  }
+
+  takeWeekday(): bool {
+    return this.takeName(WEEKDAYS) !== NONE;
+  }
+
+  /** The digits after a decimal mark; those past the ninth are dropped. */
+  takeFraction(): bool {
+    const count = this.countDigits();
+    if (count === 0) return false;
+    const end = this.at + count;
+    this.nanoseconds = <u32>(this.takeNumber(1, 9) * <i32>powerOfTen(9 - min(count, 9)));
+    this.at = end;
+    return true;
+  }
+
+  takeMarkedFraction(): void {
+    if ((this.peek() !== POINT && this.peek() !== COMMA) || !isDigit(this.peek(1))) return;
+    this.at++;
+    this.takeFraction();
+  }
+
+  takeMeridiem(): bool {
+    const isAfternoon = this.takeWord("pm");
+    if (!isAfternoon && !this.takeWord("am")) return false;
+    this.hour = <u32>(this.hour - 1) < 12 ? (this.hour % 12) + (isAfternoon ? 12 : 0) : NONE;
+    return true;
+  }
+
+  /** `Z`, `UTC`, `GMT`, `+05`, `+0530`, `+05:30` or `GMT+0530`. */
+  takeZone(): bool {
+    if (lowerCase(this.peek()) === LETTER_Z && !isLetter(this.peek(1))) {
+      this.at++;
+      this.hasOffset = true;
+      return true;
+    }
+    if (this.takeWord("utc") || this.takeWord("gmt")) this.hasOffset = true;
+    const start = this.at;
+    const sign = this.peek();
+    if (sign !== PLUS && sign !== MINUS) return this.hasOffset;
+    this.at++;
+    const hours = this.takeNumber(2, 2);
+    if (this.peek() === COLON && isDigit(this.peek(1))) this.at++;
+    const minutes = isDigit(this.peek()) ? this.takeNumber(2, 2) : 0;
+    if (<u32>hours > 23 || <u32>minutes > 59 || isDigit(this.peek())) {
+      this.at = start;
+      return this.hasOffset;
+    }
+    this.offsetSeconds = (sign === MINUS ? -60 : 60) * (hours * 60 + minutes);
+    this.hasOffset = true;
+    return true;
+  }
+
+  /** Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their length. */
+  takeEpoch(): bool {
+    const count = this.countDigits();
+    if (count === 0 || count > 19) return false;
+    const decimals = (max(count - 9, 0) / 3) * 3;
+    this.seconds = 0;
+    for (let index = decimals; index < count; index++) this.seconds = this.seconds * 10 + this.takeNumber(1, 1);
+    const fraction = this.takeNumber(0, decimals) * <i32>powerOfTen(9 - decimals);
+    if (this.peek() === POINT) this.takeMarkedFraction();
+    this.nanoseconds = <u32>(<i64>this.nanoseconds / powerOfTen(decimals)) + fraction;
+    return true;
+  }
+
+  /** Turns the fields into `seconds`. Returns false when there is no such time. */
+  resolve(): bool {
+    if (<u32>(this.month - 1) > 11 || this.day < 1 || this.year < 0) return false;
+    if (<u32>this.hour > 23 || <u32>this.minute > 59 || <u32>this.second > 60) return false;
+    const month = <i64>(this.year * 12 + this.month - 1);
+    const day = firstDayOfMonth(month) + this.day - 1;
+    if (this.day > 28 && day >= firstDayOfMonth(month + 1)) return false;
+    const local = day * SECONDS_PER_DAY + (this.hour * 3600 + this.minute * 60 + this.second);
+    this.seconds = this.hasOffset ? local - this.offsetSeconds : localToUtc(local);
+    return true;
+  }
+
+  private takeWord(word: string): bool {
+    if (!spells(this.at, this.end, word) || isLetter(this.peek(word.length))) return false;
+    this.at += word.length;
+    return true;
+  }
+
+  /** Takes three or more letters that begin one of the names. */
+  private takeName(names: StaticArray<string>): i32 {
+    let length = 0;
+    while (length < 10 && isLetter(this.peek(length))) length++;
+    for (let index = 0; length >= 3 && index < names.length; index++) {
+      const name = names[index];
+      let matched = 0;
+      while (matched < length && <i32>lowerCase(this.peek(matched)) === name.charCodeAt(matched)) matched++;
+      if (matched < length) continue;
+      this.at += length;
+      return index;
+    }
+    return NONE;
+  }
+}

@@ -1,0 +1,106 @@
+import type { RowFormat } from "../output/row-format.js";
+import { writeRejects } from "../output/write-rejects.js";
+import type { TaskReference } from "../pool/executor.js";
+import { type Planned, planReading } from "../records/plan.js";
+import type { LaneReport } from "../records/read/lane.js";
+import { readAll } from "../records/read/read-all.js";
+import type { OpenJob } from "../records/read/with-inputs.js";
+import type { Workspace } from "../records/workspace.js";
+import { type Rows, runTask } from "../runs/merge-kernel.js";
+import { totalBytes } from "../runs/merge-parts.js";
+import { mergeRuns } from "../runs/merge-stage.js";
+import { createRunSpace, type Run, threadBudget } from "../runs/run.js";
+import type { Terms } from "./options.js";
+import { columnRequestsOf, resolveQuery } from "./query.js";
+import type { FinishedPart, GroupRun, MergeSetup, StageSetup } from "./tasks.js";
+
+export interface Summary {
+  rowCount: number;
+  /** The bad records that were left out. */
+  skippedCount: number;
+}
+
+/** Where a result goes. */
+export interface RowTaker {
+  readonly rowFormat: RowFormat;
+  add(rows: Uint8Array): void | Promise<void>;
+}
+
+function task(exportName: "groupRecords" | "rekeyRun" | "finishGroups"): TaskReference {
+  return { module: new URL("./aggregate-tasks.js", import.meta.url).href, exportName };
+}
+
+export function planAggregation({ sources, settings, workspace }: OpenJob, terms: Terms): Promise<Planned> {
+  return planReading(sources, columnRequestsOf(terms), settings, workspace.signal);
+}
+
+/**
+ * Each thread reads records into a table, which it saves as runs sorted by key. Ranges of keys are then merged into
+ * rows side by side. An order other than the keys' sends those rows through runs once more.
+ */
+export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker, planned?: Planned): Promise<Summary> {
+  const { workspace } = job;
+  planned ??= await planAggregation(job, terms);
+  const query = resolveQuery(terms, planned);
+  const space = createRunSpace(workspace);
+  const stageFor = (threads: number): StageSetup => ({ query, space, budgetBytes: threadBudget(workspace, threads) });
+
+  let groupRuns: GroupRun[] = [];
+  const { skippedCount, rejects } = await readAll<{ report: LaneReport; runs: GroupRun[] }>({
+    ...job,
+    planned,
+    task: task("groupRecords"),
+    share: stageFor,
+    onResult: ({ runs }) => {
+      groupRuns = groupRuns.concat(runs);
+    },
+  });
+  await writeRejects(job, rejects);
+
+  const { limit } = terms;
+  const { columns, timezone } = planned.plan;
+  const numericKeys = query.keys.map((_, key) => groupRuns.every((run) => run.numericKeys[key]));
+  const setup: MergeSetup = {
+    ...stageFor(workspace.executor.concurrency),
+    plan: { columns, timezone },
+    numericKeys,
+    rowFormat: taker.rowFormat,
+    limit,
+  };
+  const finishing = {
+    workspace,
+    space,
+    runs: await inOneOrder(groupRuns, setup, workspace),
+    task: task("finishGroups"),
+    shared: setup,
+  };
+  const takeRows = ({ bytes }: Rows): void | Promise<void> => taker.add(bytes);
+  if (query.order.length === 0)
+    return { rowCount: await mergeRuns({ ...finishing, limit, onResult: takeRows }), skippedCount };
+
+  const runs: Run[] = [];
+  await mergeRuns<FinishedPart>({ ...finishing, limit: Infinity, onResult: (part) => void runs.push(...part.runs) });
+  const rowCount = await mergeRuns({
+    workspace,
+    space,
+    runs,
+    task: runTask("copyPayloads"),
+    shared: undefined,
+    limit,
+    onResult: takeRows,
+  });
+  return { rowCount, skippedCount };
+}
+
+/** A key is ordered by value only if it holds numbers in every run. */
+async function inOneOrder(runs: GroupRun[], setup: MergeSetup, workspace: Workspace): Promise<Run[]> {
+  const isStale = (run: GroupRun): boolean =>
+    run.numericKeys.some((isNumeric, key) => isNumeric !== setup.numericKeys[key]);
+  const stale = runs.filter(isStale);
+  const ready: Run[] = runs.filter((run) => !isStale(run));
+  if (stale.length === 0) return ready;
+  const onResult = (sorted: Run[]): void => void ready.push(...sorted);
+  const onCaller = workspace.threadsFor(totalBytes(stale)) === 0;
+  await workspace.execute({ task: task("rekeyRun"), shared: setup, parts: stale, ordered: false, onResult }, onCaller);
+  return ready;
+}

@@ -1,0 +1,130 @@
+// The stages of a group-by, as they run on each thread.
+import { newRowWriter, type RowFormat } from "../output/row-format.js";
+import type { TaskContext } from "../pool/executor.js";
+import type { Dialect } from "../records/dialect.js";
+import type { Address } from "../records/kernel/exports.js";
+import type { ReadPlan } from "../records/plan.js";
+import { Lane, type LanePart, type LaneReport, type LaneSetup } from "../records/read/lane.js";
+import { PartMerger, type Rows, takeRows } from "../runs/merge-kernel.js";
+import { wholeRuns } from "../runs/merge-parts.js";
+import type { LimitedPart } from "../runs/merge-stage.js";
+import { type Run, RunCollector, type RunSpace } from "../runs/run.js";
+import type { Query } from "./query.js";
+import { QueryKernel } from "./query-kernel.js";
+
+const LARGEST_TABLE_BYTES = 768 * 2 ** 20;
+const LARGEST_SORT_BYTES = 32 * 2 ** 20;
+const SMALLEST_SORT_BYTES = 4096;
+
+export interface StageSetup {
+  query: Query;
+  space: RunSpace;
+  /** For each thread. */
+  budgetBytes: number;
+}
+
+export interface MergeSetup extends StageSetup {
+  plan: Pick<ReadPlan, "columns" | "timezone">;
+  numericKeys: boolean[];
+  rowFormat: RowFormat;
+  limit: number;
+}
+
+export interface GroupRun extends Run {
+  /** Which keys it orders by value. */
+  numericKeys: boolean[];
+}
+
+export interface FinishedPart extends Rows {
+  /** In place of rows, when the query has an order of its own. */
+  runs: Run[];
+}
+
+function sortBytesOf({ budgetBytes }: StageSetup): number {
+  return Math.max(Math.min(Math.floor(budgetBytes / 4), LARGEST_SORT_BYTES), SMALLEST_SORT_BYTES);
+}
+
+/** Reads records into groups, and returns those as sorted runs. */
+export async function groupRecords(
+  part: LanePart,
+  { shared }: TaskContext<LaneSetup & StageSetup>,
+): Promise<{ report: LaneReport; runs: GroupRun[] }> {
+  const kernel = new QueryKernel(shared.plan, shared.query);
+  const { call } = kernel;
+  const collector = new RunCollector(kernel, shared.space, () => ({ numericKeys: kernel.numericKeys }));
+  const sorter = call.newSorter(sortBytesOf(shared), Infinity);
+  const tableBytes = Math.max(Math.min(shared.budgetBytes - sortBytesOf(shared), LARGEST_TABLE_BYTES), 0);
+  const aggregator = call.newAggregator(sorter, tableBytes, kernel.seed);
+  const report = await new Lane(kernel, shared).run(part, {
+    beforeInput(next, previous) {
+      // The table holds keys as they are written, which only their own dialect can read.
+      if (previous && !writesKeysAlike(next.dialect, previous.dialect)) call.saveGroups(aggregator);
+    },
+    consume: () => call.aggregateRecords(aggregator),
+  });
+  if (!report.failure) {
+    call.saveGroups(aggregator);
+    call.flushSorter(sorter);
+  }
+  kernel.release();
+  return { report, runs: collector.take() };
+}
+
+function writesKeysAlike(one: Dialect, other: Dialect): boolean {
+  return one.syntax === other.syntax && one.quoting === other.quoting;
+}
+
+/** Sorts a run again, when a key that it orders by value turned out to hold text. */
+export function rekeyRun(run: GroupRun, { shared }: TaskContext<MergeSetup>): Run[] {
+  const kernel = new QueryKernel(shared.plan, shared.query, shared.numericKeys);
+  const collector = new RunCollector(kernel, shared.space);
+  const sorter = kernel.call.newSorter(sortBytesOf(shared), Infinity);
+  new PartMerger(kernel).merge(wholeRuns([run]), (merger) => {
+    kernel.call.rekey(merger, kernel.put(Uint8Array.from(run.numericKeys, Number))[0], sorter);
+  });
+  kernel.call.flushSorter(sorter);
+  kernel.release();
+  return collector.take();
+}
+
+class GroupFinisher {
+  readonly #kernel: QueryKernel;
+  readonly #merger: PartMerger;
+  readonly #collector: RunCollector;
+  readonly #writer: Address;
+  readonly #sorter: Address;
+  readonly #finisher: Address;
+
+  constructor(setup: MergeSetup) {
+    const kernel = new QueryKernel(setup.plan, setup.query, setup.numericKeys);
+    const { call } = kernel;
+    this.#kernel = kernel;
+    this.#sorter = setup.query.order.length > 0 ? call.newSorter(sortBytesOf(setup), setup.limit) : 0;
+    this.#merger = new PartMerger(kernel);
+    this.#collector = new RunCollector(kernel, setup.space);
+    this.#writer = newRowWriter(kernel, setup.rowFormat);
+    this.#finisher = call.newFinisher(this.#writer, this.#sorter);
+    for (const { accumulator, statistic, detail } of kernel.outputs)
+      call.addOutput(this.#finisher, accumulator, statistic, detail);
+    for (const { result, descending } of setup.query.order) call.orderResultsBy(this.#finisher, result, descending);
+  }
+
+  finish(part: LimitedPart, context: Pick<TaskContext, "transfer">): FinishedPart {
+    const { call } = this.#kernel;
+    const rowCount = this.#merger.merge(part, (merger) => call.finishGroups(this.#finisher, merger, part.limit));
+    if (this.#sorter) call.flushSorter(this.#sorter);
+    return {
+      ...takeRows(this.#kernel, call.writtenRows(this.#writer), rowCount, context),
+      runs: this.#collector.take(),
+    };
+  }
+}
+
+/** Merges one range of keys into finished rows. */
+export function finishGroups(
+  part: LimitedPart,
+  context: TaskContext<MergeSetup, never, { finisher: GroupFinisher }>,
+): FinishedPart {
+  context.state.finisher ??= new GroupFinisher(context.shared);
+  return context.state.finisher.finish(part, context);
+}

@@ -1,0 +1,45 @@
+import { type Description, describe } from "../aggregate/describe.js";
+import { formatRows } from "../output/row-format.js";
+import { chooseFormat, type OutputOptions, RowOutput } from "../output/row-output.js";
+import { pathOf, writeOutput } from "../output/sink.js";
+import type { Input, ReadOptions } from "../records/options.js";
+import { report } from "./process.js";
+
+const NAMES = ["column", "kind", "missing", "min", "max", "example"];
+const FORMAT_NAMES = { csv: "CSV", tsv: "TSV", jsonl: "JSON Lines", lines: "Plain lines" };
+const TABLE_CELL_CHARACTERS = 32;
+
+export async function writeDescription(inputs: Input[], options: ReadOptions & OutputOptions): Promise<void> {
+  const format = chooseFormat({ ...options, format: options.format ?? (pathOf(options.output) ? undefined : "table") });
+  const description = await describe(inputs, options);
+  const cellOf = (value: string | null): string => {
+    const characters = [...(value ?? "")];
+    const isCut = format === "table" && characters.length > TABLE_CELL_CHARACTERS;
+    return isCut ? `${characters.slice(0, TABLE_CELL_CHARACTERS - 1).join("")}…` : (value ?? "");
+  };
+  const rows = description.columns.map(({ name, kind, missing, min, max, example }) => [
+    name,
+    kind,
+    missing,
+    ...[min, max, example].map(cellOf),
+  ]);
+  await writeOutput(options.output, async (write) => {
+    // Other formats hold nothing but the columns, for programs to read.
+    if (format === "table") await write(`${summaryOf(description)}\n\n`);
+    else report(summaryOf(description));
+    const output = new RowOutput(format, NAMES, write);
+    await output.add(formatRows(output.rowFormat, rows));
+    await output.end();
+  });
+}
+
+function summaryOf({ format, delimiter, header, decimal, rows, columns }: Description): string {
+  const traits = [
+    FORMAT_NAMES[format],
+    format === "csv" && `delimiter "${delimiter}"`,
+    delimiter !== undefined && (header ? "a header" : "no header"),
+    decimal === "," && "decimal commas",
+  ];
+  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return `${traits.filter(Boolean).join(", ")}: ${counted(rows, "row")}, ${counted(columns.length, "column")}`;
+}

@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { addExamples, addInputOptions, addOutputOptions, addResourceOptions } from "./shared-options.js";
+
+export function addDescribeCommand(program: Command): void {
+  const command = program
+    .command("describe")
+    .description("tell a file's format, its row count, and what each column holds")
+    .argument("[files...]", "(default: standard input)")
+    .action(async (files: string[], flags) => {
+      const [{ withFiles, withTerminal }, { writeDescription }] = await Promise.all([
+        import("./file-command.js"),
+        import("./describe-output.js"),
+      ]);
+      await withFiles(files, (inputs) => withTerminal(flags, (options) => writeDescription(inputs, options)));
+    });
+  addResourceOptions(addOutputOptions(addInputOptions(command), "by -o's extension, else a table"));
+  addExamples(command, ["describe export.csv", "describe app.jsonl.gz --format jsonl"]);
+}

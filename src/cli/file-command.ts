@@ -1,0 +1,65 @@
+import { createReadStream, fstatSync } from "node:fs";
+import { type Readable, Writable } from "node:stream";
+import { invalidOption } from "../common/errors.js";
+import type { Output } from "../output/sink.js";
+import type { Input, ReadOptions } from "../records/options.js";
+import type { ResourceOptions } from "../records/workspace.js";
+import { interruptSignal, report } from "./process.js";
+import { ProgressBar } from "./progress-bar.js";
+
+export interface FileFlags extends ReadOptions, ResourceOptions {
+  output?: string;
+  quiet?: boolean;
+}
+
+/** Gives a library call the command's flags, with its signals, messages, progress bar and standard output. */
+export async function withTerminal<Flags extends FileFlags>(
+  flags: Flags,
+  call: (options: Omit<Flags, "output"> & { output: Output }) => Promise<unknown>,
+): Promise<void> {
+  const bar = process.stderr.isTTY && !flags.quiet ? new ProgressBar() : undefined;
+  try {
+    await call({
+      ...flags,
+      output: flags.output === undefined || flags.output === "-" ? standardOutput(bar) : flags.output,
+      useCallingThread: true,
+      signal: interruptSignal(),
+      onProgress: bar && ((progress) => bar.update(progress)),
+      onNotice({ message }) {
+        bar?.clear();
+        report(message);
+      },
+    });
+  } finally {
+    bar?.end();
+  }
+}
+
+/** The bar makes way for results on the same terminal. */
+function standardOutput(bar: ProgressBar | undefined): Writable {
+  if (!bar || !process.stdout.isTTY) return process.stdout;
+  const write = (bytes: Buffer, _encoding: string, done: (error?: Error | null) => void): void => {
+    bar.end();
+    process.stdout.write(bytes, done);
+  };
+  return Object.assign(new Writable({ write }), { isTTY: true });
+}
+
+/** No file, or `-`, is standard input. */
+export async function withFiles(files: string[], call: (inputs: Input[]) => Promise<unknown>): Promise<void> {
+  if (files.length === 0 && process.stdin.isTTY)
+    throw invalidOption("name a file, or pipe records in; --help has examples");
+  if (files.filter((file) => file === "-").length > 1) throw invalidOption("standard input can be read only once");
+  const stdin = files.length === 0 || files.includes("-") ? standardInput() : undefined;
+  try {
+    await call((files.length === 0 ? ["-"] : files).map((file) => (file === "-" ? (stdin as Readable) : file)));
+  } finally {
+    // An open pipe would keep the process alive.
+    stdin?.destroy();
+  }
+}
+
+function standardInput(): Readable {
+  if (!fstatSync(0).isFile()) return process.stdin;
+  return createReadStream("", { fd: 0, autoClose: false, highWaterMark: 2 ** 20 });
+}

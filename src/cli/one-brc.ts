@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { escapeControls } from "../common/escape-controls.js";
+import type { FileFlags } from "./file-command.js";
+import { addExamples, addResourceOptions } from "./shared-options.js";
+
+export function addOneBrcCommand(program: Command): void {
+  const command = program
+    .command("1brc")
+    .description("the One Billion Row Challenge: min, mean and max by name, from rows of name;value")
+    .argument("[files...]", "(default: standard input)")
+    .option("-o, --output <file>", "write here, whole or not at all")
+    .action(async (files: string[], flags: FileFlags) => {
+      const { oneBrc, withFiles, withTerminal, writeOutput } = await import("./file-actions.js");
+      await withFiles(files, (inputs) =>
+        withTerminal(flags, async (options) => {
+          const result = await oneBrc(inputs, options);
+          const isShown = (options.output as { isTTY?: boolean }).isTTY;
+          await writeOutput(options.output, (write) => write(`${isShown ? escapeControls(result) : result}\n`));
+        }),
+      );
+    });
+  addExamples(addResourceOptions(command), [
+    "generate stations --rows 1e8 -o measurements.txt",
+    "1brc measurements.txt",
+  ]);
+}

@@ -1,0 +1,42 @@
+// The options that the commands on files share. Their names are the library's, so they are passed on as they are.
+import type { Command } from "commander";
+
+export function addInputOptions(command: Command): Command {
+  return command
+    .optionsGroup("Input (found from each file unless given):")
+    .option("--input-format <format>", "csv, tsv, jsonl or lines")
+    .option("-d, --delimiter <char>", "the character between fields, or tab")
+    .option("--header", "the first row holds the names")
+    .option("--no-header", "the first row is a record")
+    .option("--no-quoting", "double quotes are ordinary text")
+    .option("--skip <lines>", "pass over this many lines at the top")
+    .option("--comment <char>", "ignore lines that start with this")
+    .option("--decimal <mark>", "the decimal mark: . or ,")
+    .option("--encoding <name>", "such as windows-1252, if not UTF-8")
+    .option("--timezone <zone>", "for times with no offset, and for buckets (default: UTC)")
+    .option("--date-format <format>", "dmy, mdy, or a pattern such as '%d/%m/%Y %H:%M'")
+    .optionsGroup("Bad records:")
+    .option("--on-error <action>", "fail (the default) or skip")
+    .option("--rejects <file>", "skip bad records, and keep them in this file");
+}
+
+export function addOutputOptions(command: Command, byDefault: string): Command {
+  return command
+    .optionsGroup("Output:")
+    .option("-o, --output <file>", "write here, whole or not at all")
+    .option("--format <format>", `table, csv, tsv, jsonl or excel (default: ${byDefault})`);
+}
+
+export function addResourceOptions(command: Command): Command {
+  return command
+    .optionsGroup("Resources:")
+    .option("--threads <count>", "(default: the cores, or fewer for a small input)")
+    .option("--memory <size>", "spill to temporary files past this (default: a quarter of memory)")
+    .option("--tmp <folder>", "where temporary files go")
+    .option("--chunk-size <size>", "how much a thread reads at a time (default: 256K)")
+    .option("--quiet", "show no progress");
+}
+
+export function addExamples(command: Command, examples: string[]): Command {
+  return command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  millrace ${example}`).join("\n")}`);
+}

@@ -1,0 +1,52 @@
+import { invalidOption } from "../common/errors.js";
+import { checkChoice } from "../records/options.js";
+import {
+  formatOfOutput,
+  headerOf,
+  OUTPUT_FORMATS,
+  type OutputFormat,
+  parseRows,
+  type RowFormat,
+} from "./row-format.js";
+import { type Output, pathOf, type Write } from "./sink.js";
+import { Table } from "./table.js";
+
+export interface OutputOptions {
+  output: Output;
+  /** By default, the format that the output's extension names, a table on a terminal, or else CSV. */
+  format?: OutputFormat;
+}
+
+export function chooseFormat({ output, format }: OutputOptions): OutputFormat {
+  checkChoice(format, "--format", OUTPUT_FORMATS);
+  const path = pathOf(output);
+  if (path === undefined) return format ?? ((output as { isTTY?: boolean })?.isTTY ? "table" : "csv");
+  if (!format && /\.(xlsx?|parquet)$/i.test(path))
+    throw invalidOption(`cannot write ${path}: use .csv, .tsv or .jsonl`);
+  return format ?? formatOfOutput(path) ?? "csv";
+}
+
+/** Takes rows as the kernel writes them in `rowFormat`, and writes them under their header. */
+export class RowOutput {
+  readonly rowFormat: RowFormat;
+  readonly #write: Write;
+  readonly #table: Table | undefined;
+  #hasBegun = false;
+
+  constructor(format: OutputFormat, names: string[], write: Write, chartColumn?: number) {
+    this.rowFormat = format === "table" ? { style: "arrays", names, quoteNumbers: true } : { style: format, names };
+    this.#table = format === "table" ? new Table(names, chartColumn) : undefined;
+    this.#write = write;
+  }
+
+  async add(rows: Uint8Array): Promise<void> {
+    if (this.#table) return this.#write(await this.#table.add(parseRows(rows)));
+    if (!this.#hasBegun) await this.#write(headerOf(this.rowFormat));
+    this.#hasBegun = true;
+    await this.#write(rows);
+  }
+
+  async end(): Promise<void> {
+    await (this.#table ? this.#write(await this.#table.end()) : this.add(new Uint8Array(0)));
+  }
+}

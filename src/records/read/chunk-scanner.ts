@@ -1,0 +1,123 @@
+import type { Address } from "../kernel/exports.js";
+import type { Kernel } from "../kernel/kernel.js";
+import { MAX_RECORD_BYTES } from "../limits.js";
+import type { Feed } from "./feed.js";
+import { type Complaint, RECORD_TOO_LONG, UNCLOSED_QUOTE } from "./problems.js";
+
+const LF = 0x0a;
+/** A longer unfinished record is scanned again only when it has doubled, so that its cost stays linear. */
+const ALWAYS_SCANNED_BYTES = 4096;
+
+export interface Chunk {
+  ticket: number;
+  /** Where it lies in its input's text. */
+  offset: number;
+  length: number;
+  /** Set for an input's first chunk. */
+  firstLine: number | undefined;
+  isLast: boolean;
+}
+
+/** Whole records that a scanner holds. */
+export interface Stretch {
+  scanner: Address;
+  start: Address;
+  offset: number;
+  line: number;
+}
+
+export interface Scanned {
+  stretches: Stretch[];
+  /** A record after those that cannot be read; nothing after it can be either. */
+  stuck?: Complaint & { line: number; offset: number };
+}
+
+/** Finds the records that end in a chunk. Most of the work is done before the chunk's turn, and checked in it. */
+export class ChunkScanner {
+  readonly #kernel: Kernel;
+  readonly #feed: Feed;
+  readonly #chunkStart: Address;
+  readonly #chunkBytes: number;
+  readonly #body: Address;
+  readonly #seam: Address;
+  readonly #seamBuffer: Address;
+
+  constructor(kernel: Kernel, feed: Feed, chunkBytes: number) {
+    const { call } = kernel;
+    [this.#kernel, this.#feed, this.#chunkBytes] = [kernel, feed, chunkBytes];
+    this.#chunkStart = (call.listStart(call.newByteList(chunkBytes + 64)) + 63) & ~63;
+    this.#body = call.newScanner();
+    this.#seam = call.newScanner();
+    this.#seamBuffer = call.newByteList(chunkBytes * 2);
+  }
+
+  /** Where to put the next chunk. */
+  get buffer(): Buffer {
+    return this.#kernel.view(this.#chunkStart, this.#chunkBytes);
+  }
+
+  /** Returns undefined when the job no longer wants the chunk. */
+  scan(chunk: Chunk): Scanned | undefined {
+    const kernel = this.#kernel;
+    const { call } = kernel;
+    const start = this.#chunkStart;
+    let end = start + chunk.length;
+    if (chunk.isLast && chunk.length > 0 && kernel.bytes[end - 1] !== LF) kernel.bytes[end++] = LF;
+    // Suppose that the chunk's first line end also ends a record.
+    const bodyStart = start + (kernel.view(start, end - start).indexOf(LF) + 1 || end - start);
+    const bodyEnd = call.scan(this.#body, bodyStart, end);
+
+    if (!this.#feed.awaitTurn(chunk.ticket)) return undefined;
+    const { handover, carry } = this.#feed.memory;
+    if (chunk.firstLine !== undefined) handover.set([0, 0, chunk.firstLine]);
+    const [carryLength, scannedLength, line] = handover;
+    const total = carryLength + end - start;
+    if (carryLength > ALWAYS_SCANNED_BYTES && total < Math.min(scannedLength * 2, MAX_RECORD_BYTES) && !chunk.isLast) {
+      carry.set(kernel.view(start, end - start), carryLength);
+      handover[0] = total;
+      this.#feed.passTurn();
+      return { stretches: [] };
+    }
+
+    const seamStart = call.reserve(this.#seamBuffer, total);
+    const seamLength = carryLength + bodyStart - start;
+    kernel.bytes.set(carry.subarray(0, carryLength), seamStart);
+    kernel.bytes.copyWithin(seamStart + carryLength, start, bodyStart);
+    const stretches: Stretch[] = [{ scanner: this.#seam, start: seamStart, offset: chunk.offset - carryLength, line }];
+    let [restStart, restEnd] = [call.scan(this.#seam, seamStart, seamStart + seamLength), seamStart + seamLength];
+    let nextLine = line + call.scannedLines(this.#seam);
+    if (restStart === restEnd) {
+      stretches.push({
+        scanner: this.#body,
+        start: bodyStart,
+        offset: chunk.offset + bodyStart - start,
+        line: nextLine,
+      });
+      [restStart, restEnd] = [bodyEnd, end];
+      nextLine += call.scannedLines(this.#body);
+    } else if (bodyStart < end) {
+      // That line end was inside quotes.
+      kernel.bytes.copyWithin(restEnd, bodyStart, end);
+      [restStart, restEnd] = [call.scan(this.#seam, seamStart, seamStart + total), seamStart + total];
+      nextLine = line + call.scannedLines(this.#seam);
+    }
+
+    const restLength = restEnd - restStart;
+    const longRecord = total > MAX_RECORD_BYTES ? call.findRecordOver(this.#seam, MAX_RECORD_BYTES) : 0;
+    if (longRecord) {
+      const stuck = {
+        ...RECORD_TOO_LONG,
+        line: line + call.countLines(seamStart, longRecord),
+        offset: stretches[0].offset,
+      };
+      return { stretches: [], stuck };
+    }
+    const place = { line: nextLine, offset: chunk.offset + end - start - restLength };
+    if (restLength > MAX_RECORD_BYTES + 1) return { stretches, stuck: { ...RECORD_TOO_LONG, ...place } };
+    if (restLength > 0 && chunk.isLast) return { stretches, stuck: { ...UNCLOSED_QUOTE, ...place } };
+    carry.set(kernel.view(restStart, restLength));
+    handover.set([restLength, restLength, nextLine]);
+    this.#feed.passTurn();
+    return { stretches };
+  }
+}

@@ -1,0 +1,170 @@
+import { closeSync, openSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { copyInto, readFully } from "../../common/bytes.js";
+import { ioError } from "../../common/io-error.js";
+import type { PlannedInput, ReadPlan } from "../plan.js";
+import { type Chunk, ChunkScanner, type Stretch } from "./chunk-scanner.js";
+import { Feed, type FeedMemory } from "./feed.js";
+import { complaintOf, type Failure, isAmbiguity, takeProblems } from "./problems.js";
+import type { RecordKernel } from "./record-kernel.js";
+import { type RejectLog, RejectWriter } from "./rejects.js";
+
+const YIELD_EVERY_MS = 25;
+
+/** What every lane of a job is given. */
+export interface LaneSetup {
+  plan: ReadPlan;
+  feed: FeedMemory;
+  /** Where to keep the bad records, if they are wanted. */
+  rejectsFolder: string | undefined;
+}
+
+export interface LanePart {
+  /** On the caller's thread, a lane lets the event loop run now and then. */
+  yields: boolean;
+  /** On a pool that others use too, a lane ends after this long, and a new one queues behind their work. */
+  sliceMs: number;
+}
+
+export interface LaneReport {
+  /** The first in the chunks that this lane read. */
+  failure?: Failure & { ticket: number };
+  skippedCount: number;
+  rejects?: RejectLog;
+  /** For each column, whether a JSON record had it. */
+  seen: boolean[];
+}
+
+export interface RecordConsumer {
+  /** Called before the kernel moves on to another input. */
+  beforeInput?(next: PlannedInput, previous: PlannedInput | undefined): void;
+  /** Has the kernel read the records that are ready. */
+  consume(): void;
+}
+
+/** One thread's share of the reading: it claims chunks until there are none, and gives their records to a consumer. */
+export class Lane {
+  readonly #kernel: RecordKernel;
+  readonly #plan: ReadPlan;
+  readonly #feed: Feed;
+  readonly #scanner: ChunkScanner;
+  readonly #rejects: RejectWriter | undefined;
+  readonly #report: LaneReport = { skippedCount: 0, seen: [] };
+  /** The input that the lane has reached, its first ticket, and the one that the kernel is set for. */
+  #input = 0;
+  #firstTicket = 0;
+  #current: PlannedInput | undefined;
+  #descriptor: number | undefined;
+
+  constructor(kernel: RecordKernel, { plan, feed, rejectsFolder }: LaneSetup) {
+    this.#kernel = kernel;
+    this.#plan = plan;
+    this.#feed = new Feed(feed);
+    this.#scanner = new ChunkScanner(kernel, this.#feed, plan.chunkBytes);
+    this.#rejects = rejectsFolder === undefined ? undefined : new RejectWriter(rejectsFolder);
+  }
+
+  async run({ yields, sliceMs }: LanePart, consumer: RecordConsumer): Promise<LaneReport> {
+    const feed = this.#feed;
+    const deadline = performance.now() + sliceMs;
+    let nextYield = 0;
+    try {
+      for (let now = 0; now < deadline && !this.#report.failure; now = performance.now()) {
+        if (yields && now >= nextYield) {
+          await setImmediate();
+          nextYield = performance.now() + YIELD_EVERY_MS;
+        }
+        const ticket = feed.claim();
+        while (!this.#reach(ticket)) await feed.awaitPump(ticket, this.#input);
+        if (!feed.isWanted(ticket)) break;
+        this.#readChunk(ticket, consumer);
+      }
+    } finally {
+      this.#closeFile();
+      this.#report.rejects = this.#rejects?.close();
+    }
+    return { ...this.#report, seen: this.#kernel.columns.map((column) => Boolean(this.#kernel.call.wasSeen(column))) };
+  }
+
+  /** Moves on to the ticket's input. Returns false when a stream has yet to get that far. */
+  #reach(ticket: number): boolean {
+    const feed = this.#feed;
+    for (; this.#input < this.#plan.inputs.length; this.#input++) {
+      if (!feed.isSettled(ticket, this.#input)) return false;
+      const count = feed.chunkCount(this.#input);
+      if (count === 0 || ticket < this.#firstTicket + count) return true;
+      this.#firstTicket += count;
+    }
+    feed.stopAfter(this.#firstTicket - 1);
+    return true;
+  }
+
+  #readChunk(ticket: number, consumer: RecordConsumer): void {
+    const input = this.#plan.inputs[this.#input];
+    if (input !== this.#current) {
+      consumer.beforeInput?.(input, this.#current);
+      this.#closeFile();
+      this.#kernel.useInput(input);
+      this.#current = input;
+    }
+    const scanned = this.#scanner.scan(this.#load(ticket, input));
+    for (const stretch of scanned?.stretches ?? []) {
+      this.#kernel.call.beginRecords(stretch.scanner, this.#input, stretch.offset);
+      consumer.consume();
+      this.#handleProblems(ticket, stretch);
+    }
+    if (scanned?.stuck) this.#fail(ticket, { ...scanned.stuck, input: this.#input });
+  }
+
+  #load(ticket: number, input: PlannedInput): Chunk {
+    const index = ticket - this.#firstTicket;
+    const offset = input.start + index * this.#plan.chunkBytes;
+    const { buffer } = this.#scanner;
+    let length: number;
+    if (input.path === undefined) {
+      const slot = this.#feed.filledSlot(ticket);
+      copyInto(buffer, 0, slot);
+      length = slot.length;
+    } else {
+      length = Math.max(Math.min(buffer.length, input.end - offset), 0);
+      this.#readFile(input, buffer.subarray(0, length), offset);
+      this.#feed.addProgress(length);
+    }
+    const isLast = index === this.#feed.chunkCount(this.#input) - 1;
+    return { ticket, offset, length, firstLine: index === 0 ? input.firstLine : undefined, isLast };
+  }
+
+  #readFile({ path, name }: PlannedInput, target: Buffer, offset: number): void {
+    try {
+      this.#descriptor ??= openSync(path as string, "r");
+      readFully(this.#descriptor, target, offset);
+    } catch (cause) {
+      throw ioError("read", name, cause);
+    }
+  }
+
+  #handleProblems(ticket: number, stretch: Stretch): void {
+    const kernel = this.#kernel;
+    const problems = takeProblems(kernel);
+    if (problems.length === 0) return;
+    const fatal = this.#plan.skipsBadRecords ? problems.find(isAmbiguity) : problems[0];
+    if (fatal) {
+      const complaint = complaintOf(fatal, kernel, this.#plan, this.#plan.inputs[this.#input].dialect);
+      const line = stretch.line + kernel.call.countLines(stretch.start, fatal.recordStart);
+      this.#fail(ticket, { ...complaint, input: this.#input, line });
+    } else {
+      this.#report.skippedCount += problems.length;
+      this.#rejects?.add(ticket, this.#input, problems, kernel.bytes);
+    }
+  }
+
+  #fail(ticket: number, failure: Failure): void {
+    this.#report.failure ??= { ...failure, ticket };
+    this.#feed.stopAfter(ticket);
+  }
+
+  #closeFile(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+  }
+}

@@ -1,0 +1,27 @@
+import { useDialect } from "../dialect.js";
+import type { Address } from "../kernel/exports.js";
+import { Kernel } from "../kernel/kernel.js";
+import type { PlannedInput, ReadPlan } from "../plan.js";
+
+/** A kernel that knows a plan's columns. */
+export class RecordKernel extends Kernel {
+  readonly columns: Address[];
+
+  constructor(plan: Pick<ReadPlan, "columns" | "timezone">) {
+    super(plan.timezone);
+    this.columns = plan.columns.map(({ jsonPaths }) => {
+      const column = this.call.addColumn();
+      for (const keys of jsonPaths) {
+        const addKey = (parent: Address, key: string): Address =>
+          this.call.addJsonKey(parent, ...this.put(key), /^\d{1,9}$/.test(key) ? Number(key) : -1);
+        this.call.setJsonColumn(keys.reduce(addKey, 0), column);
+      }
+      return column;
+    });
+  }
+
+  useInput({ dialect, fields }: Pick<PlannedInput, "dialect" | "fields">): void {
+    useDialect(this, dialect);
+    for (const [place, column] of this.columns.entries()) this.call.setField(column, fields[place] ?? 0);
+  }
+}

@@ -1,0 +1,48 @@
+import { open } from "node:fs/promises";
+import { ScratchFile } from "../../common/scratch-file.js";
+import type { ReadPlan } from "../plan.js";
+import type { NotedProblem } from "./problems.js";
+
+const CR = 0x0d;
+const LF = 0x0a;
+
+/** The bad records that one lane met: pieces of a temporary file, each from one chunk. */
+export interface RejectLog {
+  path: string;
+  pieces: { ticket: number; input: number; offset: number; length: number }[];
+}
+
+export class RejectWriter {
+  readonly #file: ScratchFile;
+  readonly #pieces: RejectLog["pieces"] = [];
+
+  constructor(folder: string) {
+    this.#file = new ScratchFile(folder);
+  }
+
+  add(ticket: number, input: number, problems: NotedProblem[], memory: Buffer): void {
+    const withLineEnd = ({ recordStart, recordEnd }: NotedProblem): Buffer =>
+      memory.subarray(recordStart, recordEnd + (memory[recordEnd] === CR && memory[recordEnd + 1] === LF ? 2 : 1));
+    const bytes = Buffer.concat(problems.map(withLineEnd));
+    this.#pieces.push({ ticket, input, offset: this.#file.length, length: bytes.length });
+    this.#file.append(bytes);
+  }
+
+  close(): RejectLog | undefined {
+    this.#file.close();
+    return this.#pieces.length > 0 ? { path: this.#file.path, pieces: this.#pieces } : undefined;
+  }
+}
+
+/** Gives the bad records in input order, under their header, so that once mended they are an input themselves. */
+export async function* readRejects(logs: RejectLog[], plan: ReadPlan): AsyncGenerator<Uint8Array> {
+  const pieces = logs.flatMap(({ path, pieces }) => pieces.map((piece) => ({ ...piece, path })));
+  let lastHeader: Uint8Array = Buffer.alloc(0);
+  for (const { input, path, offset, length } of pieces.sort((a, b) => a.ticket - b.ticket)) {
+    const header = plan.inputs[input].headerBytes;
+    if (header && Buffer.compare(header, lastHeader) !== 0) yield header;
+    lastHeader = header ?? lastHeader;
+    const file = await open(path);
+    yield (await file.read(Buffer.allocUnsafe(length), 0, length, offset).finally(() => file.close())).buffer;
+  }
+}

@@ -1,0 +1,28 @@
+import { openSources, type Source } from "../input/source.js";
+import { checkReadOptions, type Input, type ReadOptions, type ReadSettings } from "../options.js";
+import { type ResourceOptions, Workspace } from "../workspace.js";
+
+export interface OpenJob {
+  workspace: Workspace;
+  sources: Source[];
+  settings: ReadSettings;
+}
+
+/** Runs a job on its inputs, and closes the streams among them however it ends. */
+export async function withInputs<Result>(
+  inputs: Input | readonly Input[],
+  options: ReadOptions & ResourceOptions,
+  job: (open: OpenJob) => Promise<Result>,
+): Promise<Result> {
+  const settings = checkReadOptions(options);
+  let sources: Source[] = [];
+  try {
+    return await Workspace.use(options, async (workspace) => {
+      sources = await openSources(inputs, settings.encoding);
+      workspace.expect(sources.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0));
+      return job({ workspace, sources, settings });
+    });
+  } finally {
+    for (const source of sources) source.close();
+  }
+}

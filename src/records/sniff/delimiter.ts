@@ -1,0 +1,62 @@
+import { matchName } from "../columns.js";
+import type { Dialect } from "../dialect.js";
+import type { HeadRow, Probe } from "./probe.js";
+
+/** Commas come last, being the likeliest to stand inside fields. */
+const CANDIDATES = ["\t", ";", "|", ","];
+const SAMPLE_ROWS = 64;
+
+interface Fit {
+  delimiter: string;
+  width: number;
+  /** The share of rows that have that width. */
+  share: number;
+  /** The width of the row that holds the most of the wanted names, and how many those are. */
+  namedWidth: number;
+  nameCount: number;
+}
+
+export function isBlankRow(row: HeadRow): boolean {
+  return row.cells.every((cell) => cell === "");
+}
+
+/** The commonest number of fields; of two that are as common, the one that comes first. */
+export function usualWidth(rows: HeadRow[]): { width: number; count: number } {
+  const counts = new Map<number, number>();
+  for (const { cells, isFaulty } of rows) if (!isFaulty) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  const [[width, count] = [1, 0]] = [...counts].sort((a, b) => b[1] - a[1] || Number(a[0] === 1) - Number(b[0] === 1));
+  return { width, count };
+}
+
+export function countNames(row: HeadRow, names: string[]): number {
+  return names.filter((name) => matchName(row.cells, name).length > 0).length;
+}
+
+/** Undefined when nothing divides the rows. `names` are the columns that were asked for by name. */
+export function findDelimiter(
+  probe: Probe,
+  head: Buffer,
+  start: number,
+  base: Dialect,
+  names: string[],
+): string | undefined {
+  const fits = CANDIDATES.filter((delimiter) => head.includes(delimiter, start)).map((delimiter): Fit => {
+    const rows = probe
+      .split(head, start, { ...base, delimiter }, SAMPLE_ROWS)
+      .filter((row) => !isBlankRow(row) && !(row.cells.length === 1 && row.cells[0].startsWith(base.comment ?? "#")));
+    const { width, count } = usualWidth(rows);
+    const nameCounts = rows.map((row) => countNames(row, names));
+    const nameCount = Math.max(0, ...nameCounts);
+    const namedWidth = nameCount > 0 ? rows[nameCounts.indexOf(nameCount)].cells.length : 0;
+    return { delimiter, width, share: count / rows.length, namedWidth, nameCount };
+  });
+  const [best, ...others] = fits
+    .filter((fit) => (fit.nameCount > 0 ? fit.namedWidth > 1 : fit.width > 1 && fit.share >= 0.5))
+    .sort((a, b) => b.nameCount - a.nameCount || b.share - a.share);
+  // Decimal commas add at most one to each field, so more commas than that are the delimiter.
+  const wider = others.find(
+    (fit) => fit.nameCount === best.nameCount && fit.share === best.share && fit.width > best.width + 1,
+  );
+  const isOneColumn = best?.nameCount === 0 && fits.some((fit) => fit.nameCount > 0);
+  return isOneColumn ? undefined : (wider ?? best)?.delimiter;
+}

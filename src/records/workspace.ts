@@ -1,0 +1,130 @@
+import { tmpdir, totalmem } from "node:os";
+import { resolve } from "node:path";
+import { MillraceError, throwIfAborted } from "../common/errors.js";
+import { temporary, uniqueName } from "../common/temporary.js";
+import { parseSize } from "../common/units.js";
+import { untilAborted } from "../common/until-aborted.js";
+import { CallerExecutor } from "../pool/caller-executor.js";
+import type { Executor, Job } from "../pool/executor.js";
+import { ThreadExecutor } from "../pool/thread-executor.js";
+
+export interface Progress {
+  stage: "reading" | "merging" | "writing";
+  bytes: number;
+  /** Unknown for a stream. */
+  totalBytes: number | undefined;
+}
+
+export interface ResourceOptions {
+  /** Defaults to the number of cores, or fewer for a small input. */
+  threads?: number;
+  /** Past this, the job spills to temporary files. Defaults to a quarter of the machine's or container's memory. */
+  memory?: number | string;
+  /** Where temporary files go. */
+  tmp?: string;
+  /** A pool or cluster to run on, instead of threads of the job's own. */
+  executor?: Executor;
+  /** Lets the calling thread be one of the threads: a faster start, for a program whose event loop may stall. */
+  useCallingThread?: boolean;
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+/** How much a thread gets through while a worker starts, and how much the library may do without yielding. */
+const WORTH_A_WORKER_BYTES = 8 * 2 ** 20;
+const NO_STALL_BYTES = 256 * 2 ** 10;
+const PROGRESS_EVERY_MS = 100;
+
+/** The threads, memory and temporary folder of one job. */
+export class Workspace {
+  readonly memoryBytes: number;
+  /** Does not exist until something is written to it. */
+  readonly folder: string;
+  /** Aborts when the job does, for any reason. */
+  readonly signal: AbortSignal;
+  readonly executor: Executor;
+  readonly isOwnExecutor: boolean;
+  readonly callerWorks: boolean;
+  /** Tells how far the current stage is. */
+  progress: (() => Progress) | undefined;
+  readonly #options: ResourceOptions;
+  readonly #controller = new AbortController();
+  readonly #running = new Set<Promise<unknown>>();
+
+  private constructor(options: ResourceOptions) {
+    this.#options = options;
+    const machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+    this.memoryBytes = parseSize(options.memory ?? Math.floor(machineBytes / 4), "--memory");
+    this.folder = resolve(options.tmp ?? tmpdir(), `millrace-${uniqueName()}`);
+    this.signal = this.#controller.signal;
+    this.executor = options.executor ?? new ThreadExecutor({ threads: options.threads });
+    this.isOwnExecutor = options.executor === undefined;
+    this.callerWorks = this.isOwnExecutor && options.useCallingThread === true;
+  }
+
+  /** Runs a job, ending it promptly when the signal aborts, and leaves nothing behind. */
+  static async use<Result>(options: ResourceOptions, job: (workspace: Workspace) => Promise<Result>): Promise<Result> {
+    const { signal, onProgress } = options;
+    throwIfAborted(signal);
+    const workspace = new Workspace(options);
+    const removeFolder = temporary(workspace.folder);
+    let fail: (error: unknown) => void = () => {};
+    const failed = new Promise<never>((_, reject) => {
+      fail = reject;
+    });
+    // Also keeps the process alive while the job waits only on shared memory.
+    const timer = setInterval(() => {
+      try {
+        if (workspace.progress) onProgress?.(workspace.progress());
+      } catch (error) {
+        fail(error);
+      }
+    }, PROGRESS_EVERY_MS);
+    try {
+      return await untilAborted(Promise.race([job(workspace), failed]), signal);
+    } finally {
+      workspace.progress = undefined;
+      workspace.#controller.abort();
+      await Promise.allSettled(workspace.#running);
+      clearInterval(timer);
+      // Its threads are idle by now, and nobody needs to wait for them to go.
+      if (workspace.isOwnExecutor) void (workspace.executor as ThreadExecutor).close();
+      removeFolder();
+    }
+  }
+
+  /** How many threads a stage of this size should use; 0 means only the caller's. */
+  threadsFor(bytes: number): number {
+    const { concurrency } = this.executor;
+    if (!this.isOwnExecutor) return concurrency;
+    if (this.#options.threads !== undefined && concurrency > 1) return concurrency;
+    if (bytes <= (this.callerWorks ? WORTH_A_WORKER_BYTES : NO_STALL_BYTES) || (this.callerWorks && concurrency === 1))
+      return 0;
+    return Math.min(concurrency, Math.ceil(bytes / WORTH_A_WORKER_BYTES));
+  }
+
+  /** Starts the threads that an input of this size will need, so that they are up by the time that it is planned. */
+  expect(bytes: number): void {
+    if (!this.isOwnExecutor || bytes <= WORTH_A_WORKER_BYTES) return;
+    (this.executor as ThreadExecutor).warm(this.threadsFor(bytes) - Number(this.callerWorks));
+  }
+
+  /** Ends the current stage's progress on its true total. */
+  endStage(): void {
+    if (this.progress) this.#options.onProgress?.(this.progress());
+    this.progress = undefined;
+  }
+
+  /** Runs one of millrace's own tasks, whose errors speak for themselves. */
+  execute<Part, Result>(job: Omit<Job<Part, Result>, "signal">, onCaller: boolean): Promise<void> {
+    const running = (onCaller ? new CallerExecutor() : this.executor)
+      .execute({ ...job, signal: this.signal })
+      .catch((error: unknown) => {
+        const isWrapped =
+          error instanceof MillraceError && error.code === "TASK_FAILED" && error.cause instanceof MillraceError;
+        throw isWrapped ? error.cause : error;
+      });
+    this.#running.add(running);
+    return running;
+  }
+}

@@ -1,0 +1,53 @@
+import type { TaskContext, TaskReference } from "../pool/executor.js";
+import type { Address } from "../records/kernel/exports.js";
+import type { Kernel } from "../records/kernel/kernel.js";
+import type { MergePart } from "./merge-parts.js";
+import { readRanges } from "./run.js";
+
+export const CURSOR_BYTES = 32 * 2 ** 10;
+
+/** The text of some result rows. */
+export interface Rows {
+  bytes: Uint8Array;
+  rowCount: number;
+}
+
+/** One of the exports of src/runs/tasks.ts. */
+export function runTask(exportName: "mergeIntoRun" | "copyPayloads"): TaskReference {
+  return { module: new URL("./run-tasks.js", import.meta.url).href, exportName };
+}
+
+/** The kernel's merger, for one part after another. */
+export class PartMerger {
+  readonly #kernel: Kernel;
+  readonly #merger: Address;
+
+  constructor(kernel: Kernel) {
+    this.#kernel = kernel;
+    this.#merger = kernel.call.newMerger(CURSOR_BYTES);
+  }
+
+  merge<Result>({ low, high, ranges }: MergePart, consume: (merger: Address) => Result): Result {
+    const kernel = this.#kernel;
+    kernel.call.setMergeBound(this.#merger, false, ...kernel.put(low));
+    kernel.call.setMergeBound(this.#merger, true, ...kernel.put(high));
+    return readRanges(kernel, ranges, () => {
+      kernel.call.openMerger(this.#merger, ranges.length);
+      return consume(this.#merger);
+    });
+  }
+}
+
+/** Takes the rows out of one of the kernel's lists, to be moved to the caller. */
+export function takeRows(
+  kernel: Kernel,
+  list: Address,
+  rowCount: number,
+  context: Pick<TaskContext, "transfer">,
+): Rows {
+  const text = kernel.take(list);
+  const bytes = Buffer.allocUnsafeSlow(text.length);
+  bytes.set(text);
+  context.transfer(bytes.buffer);
+  return { bytes, rowCount };
+}

@@ -20,22 +20,29 @@ const libraryEntries = Object.values(manifest.exports)
 rmSync("dist", { recursive: true, force: true });
 const kernel = await asc.main([], { stdout: process.stdout, stderr: process.stderr });
 if (kernel.error) throw kernel.error;
-await build({
-  entryPoints: [
-    ...libraryEntries,
-    { in: "src/cli/main.ts", out: "cli" },
-    { in: "src/pool/worker.ts", out: "worker" },
-    { in: "src/aggregate/tasks.ts", out: "aggregate-tasks" },
-    { in: "src/runs/tasks.ts", out: "run-tasks" },
-    { in: "src/generate/tasks.ts", out: "generate-tasks" },
-  ],
-  outdir: "dist",
+
+const common = {
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20.19",
   packages: "external",
   logLevel: "warning",
+} as const;
+await build({ ...common, entryPoints: libraryEntries, outdir: "dist", format: "esm", splitting: true });
+// A thread or a command starts sooner from one file, and the command sooner again as CommonJS.
+await build({
+  ...common,
+  entryPoints: { worker: "src/pool/worker.ts", tasks: "src/tasks.ts" },
+  outdir: "dist",
+  format: "esm",
 });
-chmodSync("dist/cli.js", 0o755);
+await build({
+  ...common,
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/cli.cjs",
+  format: "cjs",
+  minifyWhitespace: true,
+  define: { "import.meta.url": "bundleUrl" },
+  banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
+});
+chmodSync("dist/cli.cjs", 0o755);

@@ -17,7 +17,7 @@ const ALLOWED: Record<string, string[]> = {
   store: ["common", "rocksdb", "merge"],
   connectors: ["common", "batch", "pool", "records", "store"],
 };
-const TOP_LAYER = ["cli", "index.ts"];
+const TOP_LAYER = ["cli", "index.ts", "tasks.ts"];
 
 function mayImport(file: string, specifier: string): boolean {
   const [layer] = file.split(sep);

@@ -17,10 +17,7 @@ const column = (path: string) => {
 };
 const scanned = input.endsWith(".jsonl")
   ? pl.scanJson(input)
-  : pl.scanCSV(
-      input,
-      stations ? { hasHeader: false, sep: ";", quoteChar: "", schema: { name: pl.Utf8, value: pl.Float64 } } : {},
-    );
+  : pl.scanCSV(input, stations ? { hasHeader: false, sep: ";", schema: { name: pl.Utf8, value: pl.Float64 } } : {});
 const result = await scanned
   .groupBy(by.map((path) => column(path).alias(path)))
   .agg(...select.map(([statistic, path], place) => column(path)[statistic]().alias(`statistic${place}`)))

@@ -9,7 +9,7 @@ import { buildSync } from "esbuild";
 
 /** Generated inputs are kept here between runs. */
 export const DATA = process.env.BENCH_DATA ?? join(tmpdir(), "millrace-bench");
-export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 mkdirSync(DATA, { recursive: true });
 
 export function node(...args: string[]): void {

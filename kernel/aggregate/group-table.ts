@@ -1,15 +1,17 @@
 import { ByteList } from "../memory/byte-list";
-import { copyBytes, equalBytes, hasByteFrom, headMask } from "../memory/bytes";
-import { BLOCK_ROWS, Column, newRowList, rowAt, setRowAt } from "../records/block";
+import { copyBytes, equalBytes, hasByteFrom } from "../memory/bytes";
+import { writePlaces } from "../records/bit-masks";
+import { BLOCK_ROWS, Column, newRowList, rowAt } from "../records/block";
 import { acceptsUtf8 } from "../records/cell";
 import { spanEnd, spanLength, spanOf, spanStart } from "../records/span";
 import { Group, groupArena, INLINE_KEY_BYTES } from "./group";
+import { KeyDigests } from "./key-digests";
 
-const FIRST_SLOT_BITS: u32 = 10;
-// While the slots fit the cache, so few are taken that nearly every key is found in its first.
-const SPARSE_SLOT_BITS: u32 = 18;
-const MIX_LOW: u64 = 0x9e3779b97f4a7c15;
-const MIX_HIGH: u64 = 0xd6e8feb86659fd93;
+const FIRST_SLOTS: usize = 1 << 10;
+// Up to this many slots, so few are taken that nearly every key is found in its first.
+const SPARSE_SLOTS: usize = 1 << 17;
+// Fewer groups than this stay in the second-level cache.
+const CACHED_GROUPS: usize = 1 << 12;
 
 /** Finds each row's group by the raw bytes of its key: open addressing, over slots that hold groups' addresses. */
 export class GroupTable {
@@ -20,115 +22,161 @@ export class GroupTable {
   /** The columns that a key is made from. A row that would start a group is rejected unless they are UTF-8. */
   readonly textColumns: Column[] = [];
 
+  private readonly keys: KeyDigests;
   private readonly slots: ByteList;
-  private slotBits: u32 = 0;
+  /** From a hash to its slot's number. */
+  private shift: u32 = 0;
   private readonly missedRows: usize = newRowList();
-  private readonly missedHashes: usize = heap.alloc(BLOCK_ROWS << 3);
 
-  /** A new group starts as a copy of `template`. The seed keeps an input from being made to collide. */
+  /** A new group starts as a copy of `template`. */
   constructor(
     private readonly template: ByteList,
     budgetBytes: usize,
-    private readonly seed: u64,
+    seed: u64,
   ) {
-    this.groups = new ByteList(budgetBytes >> 3);
-    this.slots = new ByteList(budgetBytes >> 1);
+    this.keys = new KeyDigests(seed);
+    this.groups = new ByteList(256, budgetBytes >> 3);
+    this.slots = new ByteList(FIRST_SLOTS << 2, budgetBytes >> 1);
     this.clear();
   }
 
   /** Its memory outside the arena, with room for the slots to double. */
   get usedBytes(): usize {
-    return this.groups.length + (((<usize>8) << this.slotBits) - ((<usize>8) << FIRST_SLOT_BITS));
+    return this.groups.length + ((this.slots.length - (FIRST_SLOTS << 2)) << 1);
   }
 
   clear(): void {
     this.groups.clear();
-    this.resize(FIRST_SLOT_BITS);
+    this.resize(FIRST_SLOTS << 2);
   }
 
   keyOf(group: Group): u64 {
-    const length = group.keySize - 1;
+    const length = group.keyLength;
     const start = changetype<usize>(group) + (length > INLINE_KEY_BYTES ? this.template.length : 0);
     return spanOf(start, start + length);
   }
 
-  /** Fills `rowGroups`, adding groups as needed. */
-  find(keys: Column, rowCount: u32): void {
-    const missedCount = this.findInFirstSlots(keys, rowCount);
-    if (missedCount === 0) return;
-    this.hashMissed(keys, missedCount);
-    for (let index: u32 = 0; index < missedCount; index++) {
+  /** Fills `rowGroups`, adding groups as needed. Most rows pass only through loops that have no branch. */
+  find(column: Column, rowCount: u32): void {
+    this.keys.read(column, rowCount);
+    this.loadFirstSlots(rowCount);
+    if (this.groups.length > CACHED_GROUPS << 2) this.prefetchGroups(rowCount);
+    this.clearOtherDigests(rowCount);
+    this.clearOtherLongKeys(column);
+    for (let index: u32 = 0, count = this.listCleared(rowCount); index < count; index++) {
       const row = rowAt(this.missedRows, index);
-      const group = this.probe(keys.at(row), load<u64>(this.missedHashes + (index << 3)), row);
-      store<usize>(this.rowGroups + (row << 2), group);
+      store<usize>(this.rowGroups + (row << 2), this.probe(column.at(row), row));
     }
   }
 
-  /** Has no branch but its loop's, so that the cache misses of many rows overlap. Returns how many rows it missed. */
-  private findInFirstSlots(keys: Column, rowCount: u32): u32 {
-    const slots = this.slots.start;
-    const shift = <u64>(64 - this.slotBits);
-    const seed = this.seed;
-    const stride = keys.stride;
-    const rowGroups = this.rowGroups;
-    const missedRows = this.missedRows;
-    let missedCount: u32 = 0;
-    let spans = keys.spans;
-    for (let row: u32 = 0; row < rowCount; row++, spans += stride) {
-      const span = load<u64>(spans);
-      const size = <u32>(span >> 32) - <u32>span;
-      const key = v128.and(v128.load(<u32>span, 1), headMask(min(size - 1, INLINE_KEY_BYTES)));
-      const hash = inline.always(mix(seed, key));
-      const group = load<Group>(slots + ((<usize>(hash >> shift)) << 2));
-      const differs = v128.any_true(v128.xor(key, v128.load(changetype<usize>(group))));
-      store<Group>(rowGroups + (row << 2), group);
-      setRowAt(missedRows, missedCount, row);
-      missedCount += u32(differs) | u32(group.keySize !== size) | u32(size > INLINE_KEY_BYTES + 1);
+  private loadFirstSlots(rowCount: u32): void {
+    const slots = i32x4.splat(<i32>this.slots.start);
+    const shift = this.shift;
+    let hashes = this.keys.hashes;
+    for (let at = this.rowGroups, end = at + (rowCount << 2); at < end; at += 16, hashes += 16) {
+      const places = i32x4.add(slots, i32x4.shl(i32x4.shr_u(v128.load(hashes), shift), 2));
+      const front = <u64>i64x2.extract_lane(places, 0);
+      const back = <u64>i64x2.extract_lane(places, 1);
+      store<u64>(at, <u64>load<u32>(<u32>front) | ((<u64>load<u32>(<u32>(front >> 32))) << 32));
+      store<u64>(at, <u64>load<u32>(<u32>back) | ((<u64>load<u32>(<u32>(back >> 32))) << 32), 8);
     }
-    return missedCount;
   }
 
-  /** Also loads each hash's slot and group, which brings them into the cache for `probe` many at a time. */
-  private hashMissed(keys: Column, missedCount: u32): void {
-    const hashes = this.missedHashes;
-    const seed = this.seed;
-    for (let index: u32 = 0; index < missedCount; index++) {
-      const span = keys.at(rowAt(this.missedRows, index));
-      store<u64>(hashes + (index << 3), inline.always(hashOf(span, seed)));
-    }
+  /** A loop so short that dozens of cache misses are under way at once. */
+  private prefetchGroups(rowCount: u32): void {
+    const lastWord = this.template.length - 4;
     let touched: u32 = 0;
-    for (let index: u32 = 0; index < missedCount; index++) {
-      touched |= load<Group>(this.slotOf(load<u64>(hashes + (index << 3)))).keySize;
+    for (let at = this.rowGroups, end = at + (rowCount << 2); at < end; at += 4) {
+      const group = load<usize>(at);
+      touched |= load<u32>(group) | load<u32>(group + lastWord);
     }
-    setRowAt(this.missedRows, missedCount, touched);
+    // Stored only so that the loads are not optimised away.
+    store<u32>(this.missedRows, touched);
   }
 
-  @inline private probe(span: u64, hash: u64, row: u32): usize {
-    const start = spanStart(span);
+  /** An empty slot leads to the zeros at address 0, which are no key's digest. */
+  private clearOtherDigests(rowCount: u32): void {
+    let digests = this.keys.digests;
+    for (let at = this.rowGroups, end = at + (rowCount << 2); at < end; at += 8, digests += 32) {
+      const groups = load<u64>(at);
+      const one = v128.xor(v128.load(digests), v128.load(<u32>groups));
+      const other = v128.xor(v128.load(digests, 16), v128.load(<u32>(groups >> 32)));
+      // Narrowing saturates, so whatever differs stays other than zero.
+      const halves = i16x8.narrow_i32x4_s(one, other);
+      const same = i32x4.eq(i8x16.narrow_i16x8_s(halves, halves), v128.xor(one, one));
+      store<u64>(at, groups & <u64>i64x2.extract_lane(same, 0));
+    }
+  }
+
+  /** A hash never stands in for a key. */
+  private clearOtherLongKeys(column: Column): void {
+    const rows = this.keys.longRows;
+    const rowGroups = this.rowGroups;
+    const keyOffset = this.template.length;
+    const spans = column.spans;
+    const stride = column.stride;
+    for (let index: u32 = 0, count = this.keys.longCount; index < count; index++) {
+      const row = rowAt(rows, index);
+      const group = load<usize>(rowGroups + (row << 2));
+      if (group === 0) continue;
+      const span = load<u64>(spans + row * stride);
+      const last = spanEnd(span) - 16;
+      const distance = group + keyOffset - spanStart(span);
+      let differences = v128.xor(v128.load(last), v128.load(last + distance));
+      let at = spanStart(span);
+      do {
+        differences = v128.or(differences, v128.xor(v128.load(at), v128.load(at + distance)));
+        at += 16;
+      } while (at < last);
+      if (v128.any_true(differences)) store<usize>(rowGroups + (row << 2), 0);
+    }
+  }
+
+  private listCleared(rowCount: u32): u32 {
+    const rows = this.missedRows;
+    const rowGroups = this.rowGroups;
+    let end = rows;
+    for (let first: u32 = 0; first < rowCount; first += 64) {
+      let cleared: u64 = 0;
+      for (let row: u32 = 0; row < 64; row += 16) {
+        const at = rowGroups + ((first + row) << 2);
+        const front = i16x8.narrow_i32x4_s(v128.load(at), v128.load(at, 16));
+        const back = i16x8.narrow_i32x4_s(v128.load(at, 32), v128.load(at, 48));
+        cleared |= (<u64>i8x16.bitmask(i8x16.eq(i8x16.narrow_i16x8_s(front, back), i8x16.splat(0)))) << row;
+      }
+      end = writePlaces(end, cleared & (u64.MAX_VALUE >> (64 - min(rowCount - first, 64))), first);
+    }
+    return <u32>(end - rows) >> 2;
+  }
+
+  @inline private probe(span: u64, row: u32): usize {
+    const digest = v128.load(this.keys.digests + (row << 4));
     const length = spanLength(span);
-    const keyOffset = length > INLINE_KEY_BYTES ? this.template.length : 0;
-    let slot = this.slotOf(hash);
+    let slot = this.slotOf(load<u32>(this.keys.hashes + (row << 2)));
     for (let group = load<usize>(slot); group !== 0; group = load<usize>(slot)) {
-      const sameLength = changetype<Group>(group).keySize === length + 1;
-      if (sameLength && inline.always(equalBytes(group + keyOffset, start, length))) return group;
+      const isAlike = !v128.any_true(v128.xor(digest, v128.load(group)));
+      if (isAlike && (length <= INLINE_KEY_BYTES || equalBytes(group + this.template.length, spanStart(span), length)))
+        return group;
       slot = this.slotAfter(slot);
     }
-    return this.add(start, length, slot, row);
+    return this.add(span, digest, slot, row);
   }
 
-  private add(start: usize, length: usize, slot: usize, row: u32): usize {
+  private add(span: u64, digest: v128, slot: usize, row: u32): usize {
+    const start = spanStart(span);
+    const length = spanLength(span);
     if (hasByteFrom(start, length, 0x80) && !this.acceptsText(row)) return 0;
     const fixedBytes = this.template.length;
     const isLong = length > INLINE_KEY_BYTES;
     const address = groupArena.allocate(fixedBytes + (isLong ? length : 0));
     copyBytes(address, this.template.start, fixedBytes);
     if (isLong) copyBytes(address + fixedBytes, start, length);
-    v128.store(address, v128.and(v128.load(start), headMask(min(length, INLINE_KEY_BYTES))));
-    changetype<Group>(address).keySize = <u32>length + 1;
+    v128.store(address, digest);
+    changetype<Group>(address).keyLength = <u32>length;
     store<usize>(slot, address);
     this.groups.push<usize>(address);
-    const slotsPerGroup: usize = this.slotBits < SPARSE_SLOT_BITS ? 32 : 3;
-    if (this.groups.length * slotsPerGroup > this.slots.length) this.resize(this.slotBits + 1);
+    const slotsPerGroup: usize = this.slots.length < SPARSE_SLOTS << 2 ? 32 : 3;
+    if (this.groups.length * slotsPerGroup > this.slots.length) this.resize(this.slots.length << 1);
     return address;
   }
 
@@ -139,41 +187,25 @@ export class GroupTable {
     return true;
   }
 
-  private resize(slotBits: u32): void {
+  private resize(bytes: usize): void {
     const slots = this.slots;
-    const bytes = (<usize>4) << slotBits;
-    this.slotBits = slotBits;
+    this.shift = 34 - <u32>ctz(bytes);
     slots.clear();
     memory.fill(slots.reserve(bytes), 0, bytes);
     slots.end += bytes;
     for (let at = this.groups.start; at < this.groups.end; at += 4) {
-      let slot = this.slotOf(hashOf(this.keyOf(load<Group>(at)), this.seed));
+      const group = load<Group>(at);
+      let slot = this.slotOf(this.keys.hashOf(v128.load(changetype<usize>(group)), group.keyLength > INLINE_KEY_BYTES));
       while (load<usize>(slot) !== 0) slot = this.slotAfter(slot);
-      store<usize>(slot, load<usize>(at));
+      store<Group>(slot, group);
     }
   }
 
-  @inline private slotOf(hash: u64): usize {
-    return this.slots.start + ((<usize>(hash >> <u64>(64 - this.slotBits))) << 2);
+  @inline private slotOf(hash: u32): usize {
+    return this.slots.start + ((hash >> this.shift) << 2);
   }
 
   @inline private slotAfter(slot: usize): usize {
     return slot + 4 === this.slots.end ? this.slots.start : slot + 4;
   }
-}
-
-function hashOf(span: u64, seed: u64): u64 {
-  const start = spanStart(span);
-  const length = spanLength(span);
-  if (length <= INLINE_KEY_BYTES) return inline.always(mix(seed, v128.and(v128.load(start), headMask(length))));
-  const last = spanEnd(span) - 16;
-  let hash = seed + <u64>length * MIX_HIGH;
-  for (let at = start; at < last; at += 16) hash = rotl(inline.always(mix(hash, v128.load(at))), 27);
-  return inline.always(mix(hash, v128.load(last)));
-}
-
-/** Only the high bits of the result are well mixed. */
-function mix(seed: u64, bytes: v128): u64 {
-  const low = (<u64>i64x2.extract_lane(bytes, 0) ^ seed) * MIX_LOW;
-  return (low ^ (low >> 29) ^ <u64>i64x2.extract_lane(bytes, 1)) * MIX_HIGH;
 }

@@ -1,17 +1,19 @@
 import { Arena } from "../memory/arena";
 import { compareBytes, copyBytes } from "../memory/bytes";
 
-export const INLINE_KEY_BYTES: usize = 16;
+export const INLINE_KEY_BYTES: usize = 15;
 export const GROUP_HEADER_BYTES: usize = 24;
 
 /** This header, then each accumulator's state, then the whole key if it is too long to be inline. */
 @unmanaged
 export class Group {
-  /** The key's first bytes, padded with zeros. */
-  keyLow: u64;
-  keyHigh: u64;
-  /** One more than the key's length, so that the zeros at address 0 match no key. */
-  keySize: u32;
+  /**
+   * The key's digest: a short key padded with its length plus one, so that no two look alike; or a long one's hash and
+   * length, which end in a zero.
+   */
+  digestLow: u64;
+  digestHigh: u64;
+  keyLength: u32;
   /** The first of the group's `WideMoments`, or 0. */
   wide: usize;
 }

@@ -2,7 +2,7 @@ import { ByteList } from "../memory/byte-list";
 import { Parsed, parseNumber } from "../number/parse";
 import { Format, RowWriter } from "../output/row-writer";
 import { block, Column } from "../records/block";
-import { acceptsUtf8, cell } from "../records/cell";
+import { cell } from "../records/cell";
 import { dialect, Syntax } from "../records/dialect";
 import { JsonPath } from "../records/json-path";
 import { jsonRoot } from "../records/json-reader";
@@ -10,6 +10,7 @@ import { readerFor } from "../records/readers";
 import { Scanner } from "../records/scanner";
 import { DayOrder, parseTime, timeStyle } from "../time/parse";
 
+export { writeRecords } from "../output/write-records";
 export { hasFastBitmask } from "../records/bit-masks";
 export { printFields } from "../records/print-fields";
 export { countLines } from "../records/scanner";
@@ -152,22 +153,4 @@ export function endRow(writer: RowWriter): void {
 
 export function writtenRows(writer: RowWriter): ByteList {
   return writer.out;
-}
-
-/** Writes the text of every column of the records that `beginRecords` readied. */
-export function writeRecords(writer: RowWriter): void {
-  const columns = block.columns;
-  for (const reader = readerFor(dialect.syntax); reader.next(); ) {
-    for (let index = 0; index < columns.length; index++) {
-      for (let row: u32 = 0; row < block.rowCount; row++) acceptsUtf8(columns[index], row);
-    }
-    block.dropRejected();
-    for (let row: u32 = 0; row < block.rowCount; row++) {
-      for (let index = 0; index < columns.length; index++) {
-        cell.read(columns[index].at(row), true);
-        writer.text(cell.start, cell.length);
-      }
-      writer.endRow();
-    }
-  }
 }

@@ -1,13 +1,21 @@
 import { copyBytes, SLACK } from "./bytes";
 
+const SMALL_BYTES: usize = 1 << 21;
+
 /** A growing buffer. Growth moves it, so an address into it is valid until the next push or reserve. */
 export class ByteList {
   start: usize;
   end: usize;
   private limit: usize;
 
-  /** Capacity that is never written to costs no physical memory. */
-  constructor(capacity: usize = 256) {
+  /**
+   * Growth leaves the old place unused, while capacity that is never written to costs no physical memory. So a list
+   * that may become large names its `fullCapacity`, and takes all of that once it has outgrown SMALL_BYTES.
+   */
+  constructor(
+    capacity: usize = 256,
+    private readonly fullCapacity: usize = 0,
+  ) {
     const start = heap.alloc(capacity + SLACK);
     this.start = start;
     this.end = start;
@@ -52,7 +60,8 @@ export class ByteList {
 
   private grow(bytes: usize): void {
     const length = this.length;
-    const capacity = max(length + bytes, (this.limit - this.start) << 1);
+    const doubled = max(length + bytes, (this.limit - this.start) << 1);
+    const capacity = doubled > SMALL_BYTES ? max(doubled, this.fullCapacity) : doubled;
     this.start = heap.realloc(this.start, capacity + SLACK);
     this.end = this.start + length;
     this.limit = this.start + capacity;

@@ -30,6 +30,11 @@ export function tailMask(count: usize): v128 {
   return v128.load(MASK_STRIP + count);
 }
 
+/** For values below 2^31. On arm64, V8 compiles `min` to a branch, which data of mixed lengths would mispredict. */
+export function lesserOf(a: u32, b: u32): u32 {
+  return b + ((a - b) & <u32>(<i32>(a - b) >> 31));
+}
+
 export function isDigit(byte: u32): bool {
   return byte - ZERO < 10;
 }

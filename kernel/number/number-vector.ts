@@ -1,18 +1,9 @@
 import { MINUS } from "../memory/bytes";
 import { BLOCK_ROWS, block, Column, newRowList, rowAt, setRowAt } from "../records/block";
 import { dialect } from "../records/dialect";
-import { spanEnd } from "../records/span";
 import { numeral, powerOfTen, SCALED_DIGITS, UNFIT } from "./numeral";
-import {
-  joinFours,
-  NOT_PLAIN,
-  numberProblem,
-  Parsed,
-  parsePlain,
-  plainDecimals,
-  plainValue,
-  readNumber,
-} from "./parse";
+import { NOT_PLAIN, numberProblem, Parsed, parsePlain, plainDecimals, plainValue, readNumber } from "./parse";
+import { UNUSUAL, USUAL_DIGITS, UsualForm } from "./usual-form";
 
 /** Stand-ins, below every scaled value. A WIDE number is read again, into a Numeral, by whoever needs it. */
 export const MISSING: i64 = i64.MIN_VALUE;
@@ -32,6 +23,7 @@ export class NumberVector {
   hasStandIns: bool = false;
   /** The decimals that nearly all recent numbers had, if they had at most eight digits too. */
   private usualDecimals: i32 = NO_USUAL_FORM;
+  private readonly usualForm: UsualForm = new UsualForm();
   private readonly leftRows: usize = newRowList();
 
   /** With `lenient`, what is not a number counts as missing. */
@@ -45,7 +37,7 @@ export class NumberVector {
     do {
       scale = this.scale;
       const hasUsualForm = this.usualDecimals !== NO_USUAL_FORM;
-      this.bound = hasUsualForm ? <f64>powerOfTen(8 + scale - this.usualDecimals) : 0;
+      this.bound = hasUsualForm ? <f64>powerOfTen(USUAL_DIGITS + scale - this.usualDecimals) : 0;
       this.readOthers(hasUsualForm ? this.readUsual() : this.leaveAll());
     } while (scale !== this.scale);
   }
@@ -55,35 +47,22 @@ export class NumberVector {
     return block.rowCount;
   }
 
-  /** With the place of the point known, eight digits convert at once. Returns how many rows it left. */
+  /** Returns how many rows it left. */
   private readUsual(): u32 {
-    const decimals = <u32>this.usualDecimals;
-    const markLength = u32(decimals > 0);
-    const wholeMask: u64 = decimals > 0 ? u64.MAX_VALUE >> (decimals << 3) : 0;
-    const markMask = wholeMask & ~(wholeMask >> 8);
-    const markBytes = (<u64>dialect.decimalMark * 0x0101010101010101) & markMask;
-    const factor = powerOfTen(this.scale - decimals);
-    const stride = this.column.stride;
     const values = this.values;
+    const rowCount = block.rowCount;
+    const factor = powerOfTen(this.scale - this.usualDecimals);
+    this.usualForm.set(this.usualDecimals, dialect.decimalMark);
+    const hasUnusual = this.usualForm.read(this.column, rowCount & ~1, values);
+    if (rowCount & 1) store<i64>(values + ((rowCount - 1) << 3), UNUSUAL);
+    else if (!hasUnusual && factor === 1) return 0;
     const leftRows = this.leftRows;
     let leftCount: u32 = 0;
-    let spans = this.column.spans;
-    for (let row: u32 = 0, rowCount = block.rowCount; row < rowCount; row++, spans += stride) {
-      const span = load<u64>(spans);
-      const end = spanEnd(span);
-      const negative = u32(load<u8>(<u32>span, 1) === MINUS);
-      const digitCount = <u32>end - <u32>span - 1 - markLength - negative;
-      const last = load<u64>(end - 8);
-      const text = last ^ ((last ^ load<u64>(end - 9)) & wholeMask);
-      const digits = (text ^ 0x3030303030303030) & (u64.MAX_VALUE << (<u64>(64 - (digitCount << 3))));
-      const wrong = (((digits + 0x7676767676767676) | digits) & 0x8080808080808080) | ((last & markMask) ^ markBytes);
-      if (wrong !== 0 || digitCount - decimals - 1 >= 8 - decimals) {
-        setRowAt(leftRows, leftCount++, row);
-        continue;
-      }
-      const pairs = ((digits * (10 * 256 + 1)) >> 8) & 0x00ff00ff00ff00ff;
-      const magnitude = <i64>joinFours(((pairs * (100 * 65536 + 1)) >> 16) & 0x0000ffff0000ffff) * factor;
-      store<i64>(values + (row << 3), (magnitude ^ -(<i64>negative)) + negative);
+    for (let row: u32 = 0; row < rowCount; row++) {
+      const value = load<i64>(values + (row << 3));
+      store<i64>(values + (row << 3), value * factor);
+      setRowAt(leftRows, leftCount, row);
+      leftCount += u32(value === UNUSUAL);
     }
     return leftCount;
   }
@@ -119,7 +98,8 @@ export class NumberVector {
     this.bound = max(this.bound, <f64>greatest);
     this.hasStandIns = standIns !== 0;
     if (count <= block.rowCount >> 2) return;
-    this.usualDecimals = usualCount > count - (count >> 2) && lastDecimals < 8 ? lastDecimals : NO_USUAL_FORM;
+    this.usualDecimals =
+      usualCount > count - (count >> 2) && lastDecimals < USUAL_DIGITS ? lastDecimals : NO_USUAL_FORM;
   }
 
   private readRare(row: u32): i64 {

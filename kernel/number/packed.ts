@@ -31,7 +31,7 @@ export function packScaled(value: i64, scale: i32): i64 {
   }
   const count = countDigits(magnitude);
   const packed = packDigits(magnitude * powerOfTen(DIGITS - count), count - scale);
-  return select<i64>(-packed, packed, value < 0);
+  return (packed ^ (value >> 63)) - (value >> 63);
 }
 
 /** For exact values only. */

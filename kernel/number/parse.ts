@@ -41,17 +41,20 @@ export function parsePlain(span: u64, decimalMark: u8): i64 {
   const inField = tailMask(length);
   const text = v128.load(end - 16);
   const marks = i8x16.bitmask(v128.and(i8x16.eq(text, i8x16.splat(decimalMark)), inField));
-  const decimals = marks ? clz(marks) - 16 : 0;
+  // With no mark, all 16 bytes count as coming after it.
+  const afterMark = clz(marks) - 16;
+  const decimals = afterMark & 15;
   const values = v128.and(i8x16.sub(text, i8x16.splat(ZERO)), inField);
   const shifted = i8x16.shuffle(i8x16.splat(0), values, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
-  const digits = v128.bitselect(values, shifted, tailMask(marks ? decimals : 16));
-  if (v128.any_true(i8x16.gt_u(digits, i8x16.splat(9))) || (marks !== 0 && length === 1)) return NOT_PLAIN;
+  const digits = v128.bitselect(values, shifted, tailMask(afterMark));
+  if (v128.any_true(i8x16.gt_u(digits, i8x16.splat(9))) || (u32(marks !== 0) & u32(length === 1)) !== 0)
+    return NOT_PLAIN;
 
   const pairs = i16x8.shr_u(i16x8.mul(digits, i16x8.splat(10 * 256 + 1)), 8);
   const fours = i32x4.dot_i16x8_s(pairs, i32x4.splat(100 + (1 << 16)));
   const high = joinFours(i64x2.extract_lane(fours, 0));
   const magnitude = <i64>(high * 100_000_000 + joinFours(i64x2.extract_lane(fours, 1)));
-  return (select<i64>(-magnitude, magnitude, negative) << 5) | decimals;
+  return (((magnitude ^ -i64(negative)) + i64(negative)) << 5) | decimals;
 }
 
 export function plainValue(plain: i64): i64 {
@@ -63,7 +66,7 @@ export function plainDecimals(plain: i64): i32 {
 }
 
 /** Joins two four-digit numbers, the more significant in the low half. */
-export function joinFours(fours: u64): u64 {
+function joinFours(fours: u64): u64 {
   return (fours * (((<u64>10_000) << 32) + 1)) >> 32;
 }
 

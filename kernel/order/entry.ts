@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { compareBytes } from "../memory/bytes";
+import { compareBytes, lesserOf } from "../memory/bytes";
 
 /**
  * What is sorted and merged: this header, a key, then a payload. A run is entries back to back, in key order.
@@ -25,9 +25,9 @@ export class Entry {
 
   /** Eight bytes of the key as an integer that orders as they do, with zeros past the key's end. */
   @inline wordAt(depth: u32): u64 {
-    const left = <i32>(this.keyLength - depth);
-    const word = bswap(load<u64>(this.key + min(depth, this.keyLength)));
-    return left >= 8 ? word : word & ~(u64.MAX_VALUE >> <u64>(max(left, 0) << 3));
+    const start = lesserOf(depth, this.keyLength);
+    const halfBits = <u64>(lesserOf(this.keyLength - start, 8) << 2);
+    return bswap(load<u64>(this.key + start)) & ~((u64.MAX_VALUE >> halfBits) >> halfBits);
   }
 
   @inline compareKey(key: usize, length: usize): i32 {

@@ -19,7 +19,7 @@ export class Sorter extends EntryWriter {
     private readonly capacityBytes: usize,
     private readonly limit: f64,
   ) {
-    super(new ByteList(capacityBytes + (1 << 16)));
+    super(new ByteList(1 << 16, capacityBytes + (1 << 16)));
     this.batchCount = <u32>min<f64>(max<f64>(limit * 4, LEAST_LIMITED_BATCH), u32.MAX_VALUE);
   }
 

@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { CR, LF } from "../memory/bytes";
+import { CR, LF, SLACK } from "../memory/bytes";
 import { spanEnd, spanOf, spanStart } from "./span";
 
 /** Few enough rows that their text and every column's vectors stay in the first-level cache. */
@@ -56,7 +56,7 @@ export class Column {
 
 /** A list of row numbers. */
 export function newRowList(): usize {
-  return heap.alloc((BLOCK_ROWS + 1) << 2);
+  return heap.alloc((BLOCK_ROWS << 2) + SLACK);
 }
 
 export function rowAt(rows: usize, index: u32): u32 {

@@ -1,10 +1,10 @@
 import { invalidOption } from "../common/errors.js";
 import { pulled } from "../common/pulled.js";
-import { parseRows } from "../output/row-format.js";
 import { chooseFormat, type OutputOptions, RowOutput } from "../output/row-output.js";
 import { writeOutput } from "../output/sink.js";
 import type { Input } from "../records/options.js";
 import { withInputs } from "../records/read/with-inputs.js";
+import { parseRows } from "../records/row-format.js";
 import { type AggregateOptions, headingsOf, type List, parseTerms, type Select } from "./options.js";
 import type { AggregateRow } from "./row-type.js";
 import { runAggregation, type Summary } from "./run-aggregation.js";

@@ -1,8 +1,8 @@
-import { parseRows } from "../output/row-format.js";
 import type { ValueKind } from "../records/kernel/exports.js";
 import type { Input, InputFormat, ReadOptions } from "../records/options.js";
 import { planReading } from "../records/plan.js";
 import { withInputs } from "../records/read/with-inputs.js";
+import { parseRows } from "../records/row-format.js";
 import type { Layout } from "../records/sniff/layout.js";
 import { columnsOf } from "../records/sniff/locate-column.js";
 import type { Profile } from "../records/sniff/value-style.js";

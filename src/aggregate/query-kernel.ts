@@ -73,7 +73,11 @@ export class QueryKernel extends RecordKernel {
     if (column === undefined) return output(shared("counter", () => call.addCounter(0)));
     const source = this.columns[column];
     const numbers = (): Address => shared("numbers", () => call.addNumbers(source, lenient));
-    const detailed = (name: string, add: () => Address): Address => shared(name, () => (this.#detailedCount++, add()));
+    const detailed = (name: string, add: () => Address): Address =>
+      shared(name, () => {
+        this.#detailedCount++;
+        return add();
+      });
     const pick = (by: keyof typeof PICK_BY, direction: number): Address =>
       shared(`pick ${by} ${direction}`, () => call.addPick(source, PICK_BY[by], direction, exactKeys, lenient));
 

@@ -1,18 +1,27 @@
-import type { RowFormat } from "../output/row-format.js";
 import { writeRejects } from "../output/write-rejects.js";
-import type { TaskReference } from "../pool/executor.js";
+import { ownTask } from "../pool/own-task.js";
 import { type Planned, planReading } from "../records/plan.js";
 import type { LaneReport } from "../records/read/lane.js";
 import { readAll } from "../records/read/read-all.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
+import type { RowFormat } from "../records/row-format.js";
 import type { Workspace } from "../records/workspace.js";
-import { type Rows, runTask } from "../runs/merge-kernel.js";
+import type { Rows } from "../runs/merge-kernel.js";
 import { totalBytes } from "../runs/merge-parts.js";
 import { mergeRuns } from "../runs/merge-stage.js";
 import { createRunSpace, type Run, threadBudget } from "../runs/run.js";
+import { copyPayloads } from "../runs/tasks.js";
 import type { Terms } from "./options.js";
 import { columnRequestsOf, resolveQuery } from "./query.js";
-import type { FinishedPart, GroupRun, MergeSetup, StageSetup } from "./tasks.js";
+import {
+  type FinishedPart,
+  finishGroups,
+  type GroupRun,
+  groupRecords,
+  type MergeSetup,
+  rekeyRun,
+  type StageSetup,
+} from "./tasks.js";
 
 export interface Summary {
   rowCount: number;
@@ -24,10 +33,6 @@ export interface Summary {
 export interface RowTaker {
   readonly rowFormat: RowFormat;
   add(rows: Uint8Array): void | Promise<void>;
-}
-
-function task(exportName: "groupRecords" | "rekeyRun" | "finishGroups"): TaskReference {
-  return { module: new URL("./aggregate-tasks.js", import.meta.url).href, exportName };
 }
 
 export function planAggregation({ sources, settings, workspace }: OpenJob, terms: Terms): Promise<Planned> {
@@ -49,7 +54,7 @@ export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker
   const { skippedCount, rejects } = await readAll<{ report: LaneReport; runs: GroupRun[] }>({
     ...job,
     planned,
-    task: task("groupRecords"),
+    task: ownTask({ groupRecords }),
     share: stageFor,
     onResult: ({ runs }) => {
       groupRuns = groupRuns.concat(runs);
@@ -71,7 +76,7 @@ export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker
     workspace,
     space,
     runs: await inOneOrder(groupRuns, setup, workspace),
-    task: task("finishGroups"),
+    task: ownTask({ finishGroups }),
     shared: setup,
   };
   const takeRows = ({ bytes }: Rows): void | Promise<void> => taker.add(bytes);
@@ -84,7 +89,7 @@ export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker
     workspace,
     space,
     runs,
-    task: runTask("copyPayloads"),
+    task: ownTask({ copyPayloads }),
     shared: undefined,
     limit,
     onResult: takeRows,
@@ -101,6 +106,9 @@ async function inOneOrder(runs: GroupRun[], setup: MergeSetup, workspace: Worksp
   if (stale.length === 0) return ready;
   const onResult = (sorted: Run[]): void => void ready.push(...sorted);
   const onCaller = workspace.threadsFor(totalBytes(stale)) === 0;
-  await workspace.execute({ task: task("rekeyRun"), shared: setup, parts: stale, ordered: false, onResult }, onCaller);
+  await workspace.execute(
+    { task: ownTask({ rekeyRun }), shared: setup, parts: stale, ordered: false, onResult },
+    onCaller,
+  );
   return ready;
 }

@@ -1,10 +1,11 @@
 // The stages of a group-by, as they run on each thread.
-import { newRowWriter, type RowFormat } from "../output/row-format.js";
+
 import type { TaskContext } from "../pool/executor.js";
 import type { Dialect } from "../records/dialect.js";
 import type { Address } from "../records/kernel/exports.js";
 import type { ReadPlan } from "../records/plan.js";
 import { Lane, type LanePart, type LaneReport, type LaneSetup } from "../records/read/lane.js";
+import { newRowWriter, type RowFormat } from "../records/row-format.js";
 import { PartMerger, type Rows, takeRows } from "../runs/merge-kernel.js";
 import { wholeRuns } from "../runs/merge-parts.js";
 import type { LimitedPart } from "../runs/merge-stage.js";

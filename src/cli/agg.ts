@@ -26,7 +26,8 @@ export function addAggCommand(program: Command): void {
     .option("--exact-keys", "tell keys apart by outer spaces and Unicode composition")
     .option("--chart", "draw the first statistic as bars beside the table")
     .action(async (files: string[], flags) => {
-      const { withFiles, withTerminal, writeAggregate } = await import("./file-actions.js");
+      const { withFiles, withTerminal } = await import("./file-command.js");
+      const { writeAggregate } = await import("../aggregate/aggregate.js");
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeAggregate(inputs, options)));
     });
   addResourceOptions(addOutputOptions(addInputOptions(command), "a table on a terminal, by -o's extension, else csv"));

@@ -1,8 +1,8 @@
 import { type Description, describe } from "../aggregate/describe.js";
-import { formatRows } from "../output/row-format.js";
 import { chooseFormat, type OutputOptions, RowOutput } from "../output/row-output.js";
 import { pathOf, writeOutput } from "../output/sink.js";
 import type { Input, ReadOptions } from "../records/options.js";
+import { formatRows } from "../records/row-format.js";
 import { report } from "./process.js";
 
 const NAMES = ["column", "kind", "missing", "min", "max", "example"];

@@ -10,7 +10,9 @@ export function addOneBrcCommand(program: Command): void {
     .argument("[files...]", "(default: standard input)")
     .option("-o, --output <file>", "write here, whole or not at all")
     .action(async (files: string[], flags: FileFlags) => {
-      const { oneBrc, withFiles, withTerminal, writeOutput } = await import("./file-actions.js");
+      const { withFiles, withTerminal } = await import("./file-command.js");
+      const { oneBrc } = await import("../aggregate/one-brc.js");
+      const { writeOutput } = await import("../output/sink.js");
       await withFiles(files, (inputs) =>
         withTerminal(flags, async (options) => {
           const result = await oneBrc(inputs, options);

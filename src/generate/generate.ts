@@ -1,10 +1,11 @@
 import { parseCount } from "../common/units.js";
 import { untilAborted } from "../common/until-aborted.js";
 import { type Output, writeOutput } from "../output/sink.js";
+import { ownTask } from "../pool/own-task.js";
 import { splitRange } from "../pool/split.js";
 import { checkChoice } from "../records/options.js";
 import { type ResourceOptions, Workspace } from "../records/workspace.js";
-import type { Recipe } from "./tasks.js";
+import { generateRows, type Recipe } from "./tasks.js";
 import { WORKLOADS, type WorkloadName } from "./workloads.js";
 
 /** Each part has its own stream of random numbers, so this is part of what a seed means. */
@@ -23,7 +24,7 @@ export async function generate(workload: WorkloadName, options: GenerateOptions)
   checkChoice(workload ?? "", "generate", Object.keys(WORKLOADS));
   const rows = parseCount(options.rows, "--rows");
   const shared: Recipe = { workload, rows, seed: parseCount(options.seed ?? 1, "--seed") };
-  const task = { module: new URL("./generate-tasks.js", import.meta.url).href, exportName: "generateRows" };
+  const task = ownTask({ generateRows });
   await writeOutput(options.output, (write) =>
     Workspace.use(options, async (workspace) => {
       let [bytes, doneRows] = [0, 0];

@@ -1,15 +1,12 @@
 import { invalidOption } from "../common/errors.js";
 import { checkChoice } from "../records/options.js";
-import {
-  formatOfOutput,
-  headerOf,
-  OUTPUT_FORMATS,
-  type OutputFormat,
-  parseRows,
-  type RowFormat,
-} from "./row-format.js";
+import { headerOf, parseRows, type RowFormat } from "../records/row-format.js";
+import { formatOfName } from "../records/sniff/syntax.js";
 import { type Output, pathOf, type Write } from "./sink.js";
 import { Table } from "./table.js";
+
+const OUTPUT_FORMATS = ["table", "csv", "tsv", "jsonl", "excel"] as const;
+export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 
 export interface OutputOptions {
   output: Output;
@@ -23,7 +20,8 @@ export function chooseFormat({ output, format }: OutputOptions): OutputFormat {
   if (path === undefined) return format ?? ((output as { isTTY?: boolean })?.isTTY ? "table" : "csv");
   if (!format && /\.(xlsx?|parquet)$/i.test(path))
     throw invalidOption(`cannot write ${path}: use .csv, .tsv or .jsonl`);
-  return format ?? formatOfOutput(path) ?? "csv";
+  const named = formatOfName(path);
+  return format ?? (named === "tsv" || named === "jsonl" ? named : "csv");
 }
 
 /** Takes rows as the kernel writes them in `rowFormat`, and writes them under their header. */

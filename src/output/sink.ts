@@ -2,6 +2,7 @@ import { createWriteStream } from "node:fs";
 import { open, realpath, rename, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Writable } from "node:stream";
+import { finished, pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { invalidOption } from "../common/errors.js";
 import { ioError } from "../common/io-error.js";
@@ -51,7 +52,6 @@ async function writeFile<Result>(
   options: { flags: string; flush: boolean },
   produce: (write: Write) => Promise<Result>,
 ): Promise<Result> {
-  const { pipeline, finished } = await import("node:stream/promises");
   const file = createWriteStream(path, options);
   const gzip = name.endsWith(".gz") ? (await import("node:zlib")).createGzip() : undefined;
   const closed = (gzip ? pipeline(gzip, file) : finished(file)).catch((cause) =>
@@ -59,7 +59,10 @@ async function writeFile<Result>(
   );
   const front = gzip ?? file;
   try {
-    const written = writeStream(front, name, produce).then((result) => (front.end(), result));
+    const written = writeStream(front, name, produce).then((result) => {
+      front.end();
+      return result;
+    });
     return (await Promise.all([written, closed]))[0];
   } finally {
     front.destroy();

@@ -4,8 +4,8 @@ import { MillraceError, throwIfAborted } from "../common/errors.js";
 import { temporary, uniqueName } from "../common/temporary.js";
 import { parseSize } from "../common/units.js";
 import { untilAborted } from "../common/until-aborted.js";
-import { CallerExecutor } from "../pool/caller-executor.js";
 import type { Executor, Job } from "../pool/executor.js";
+import { executeOnCaller, type OwnTask } from "../pool/own-task.js";
 import { ThreadExecutor } from "../pool/thread-executor.js";
 
 export interface Progress {
@@ -116,14 +116,19 @@ export class Workspace {
   }
 
   /** Runs one of millrace's own tasks, whose errors speak for themselves. */
-  execute<Part, Result>(job: Omit<Job<Part, Result>, "signal">, onCaller: boolean): Promise<void> {
-    const running = (onCaller ? new CallerExecutor() : this.executor)
-      .execute({ ...job, signal: this.signal })
-      .catch((error: unknown) => {
+  execute<Part, Result>(
+    job: Omit<Job<Part, Result>, "signal" | "task"> & { task: OwnTask },
+    onCaller: boolean,
+  ): Promise<void> {
+    const { module, exportName } = job.task;
+    const whole = { ...job, task: { module, exportName }, signal: this.signal };
+    const running = (onCaller ? executeOnCaller(whole, job.task) : this.executor.execute(whole)).catch(
+      (error: unknown) => {
         const isWrapped =
           error instanceof MillraceError && error.code === "TASK_FAILED" && error.cause instanceof MillraceError;
         throw isWrapped ? error.cause : error;
-      });
+      },
+    );
     this.#running.add(running);
     return running;
   }

@@ -1,4 +1,4 @@
-import type { TaskContext, TaskReference } from "../pool/executor.js";
+import type { TaskContext } from "../pool/executor.js";
 import type { Address } from "../records/kernel/exports.js";
 import type { Kernel } from "../records/kernel/kernel.js";
 import type { MergePart } from "./merge-parts.js";
@@ -10,11 +10,6 @@ export const CURSOR_BYTES = 32 * 2 ** 10;
 export interface Rows {
   bytes: Uint8Array;
   rowCount: number;
-}
-
-/** One of the exports of src/runs/tasks.ts. */
-export function runTask(exportName: "mergeIntoRun" | "copyPayloads"): TaskReference {
-  return { module: new URL("./run-tasks.js", import.meta.url).href, exportName };
 }
 
 /** The kernel's merger, for one part after another. */

@@ -1,10 +1,11 @@
 import { rm } from "node:fs/promises";
 import { untilAborted } from "../common/until-aborted.js";
-import type { TaskReference } from "../pool/executor.js";
+import { type OwnTask, ownTask } from "../pool/own-task.js";
 import type { Workspace } from "../records/workspace.js";
-import { CURSOR_BYTES, runTask } from "./merge-kernel.js";
+import { CURSOR_BYTES } from "./merge-kernel.js";
 import { cutIntoParts, type MergePart, totalBytes, wholeRuns } from "./merge-parts.js";
 import { type Run, type RunSpace, threadBudget } from "./run.js";
+import { mergeIntoRun } from "./tasks.js";
 
 const LARGEST_PART_BYTES = 4 * 2 ** 20;
 /** A part reads a little of every run outside its range, so it should be well above that. */
@@ -23,7 +24,7 @@ export interface MergeStage<Result> {
   space: RunSpace;
   runs: Run[];
   /** It is given a LimitedPart, and returns how many rows that gave. */
-  task: TaskReference;
+  task: OwnTask;
   shared: unknown;
   /** The most rows of all parts together. */
   limit: number;
@@ -86,7 +87,10 @@ async function reduceRuns(
       parts.push(wholeRuns(runs.slice(first, first + groupSize)));
     const merged: Run[] = [];
     const onResult = (longer: Run[]): void => void merged.push(...longer);
-    await workspace.execute({ task: runTask("mergeIntoRun"), shared: space, parts, ordered: true, onResult }, onCaller);
+    await workspace.execute(
+      { task: ownTask({ mergeIntoRun }), shared: space, parts, ordered: true, onResult },
+      onCaller,
+    );
     const paths = new Set(runs.flatMap(({ store }) => (store instanceof Uint8Array ? [] : [store.path])));
     for (const path of paths) await rm(path, { force: true });
     runs = merged;

@@ -15,18 +15,21 @@ export function mergeIntoRun(part: MergePart, { shared }: TaskContext<RunSpace>)
   return collector.take();
 }
 
-interface CopyState {
-  kernel: Kernel;
-  merger: PartMerger;
-  out: Address;
+class PayloadCopier {
+  readonly #kernel = new Kernel();
+  readonly #merger = new PartMerger(this.#kernel);
+  readonly #out: Address = this.#kernel.call.newByteList(1 << 20);
+
+  copy(part: LimitedPart, context: Pick<TaskContext, "transfer">): Rows {
+    const rowCount = this.#merger.merge(part, (merger) =>
+      this.#kernel.call.copyPayloads(merger, part.limit, this.#out),
+    );
+    return takeRows(this.#kernel, this.#out, rowCount, context);
+  }
 }
 
 /** For entries whose payloads are finished rows. */
-export function copyPayloads(part: LimitedPart, context: TaskContext<unknown, never, CopyState>): Rows {
-  const { state } = context;
-  const kernel = (state.kernel ??= new Kernel());
-  const out = (state.out ??= kernel.call.newByteList(1 << 20));
-  state.merger ??= new PartMerger(kernel);
-  const rowCount = state.merger.merge(part, (merger) => kernel.call.copyPayloads(merger, part.limit, out));
-  return takeRows(kernel, out, rowCount, context);
+export function copyPayloads(part: LimitedPart, context: TaskContext<unknown, never, { copier: PayloadCopier }>): Rows {
+  context.state.copier ??= new PayloadCopier();
+  return context.state.copier.copy(part, context);
 }

@@ -68,7 +68,7 @@ export interface RecordExports {
   writeCell(writer: Address, start: Address, length: number, isNumber: Flag): void;
   endRow(writer: Address): void;
   writtenRows(writer: Address): Address;
-  writeRecords(writer: Address): void;
+  writeRecords(writer: Address, asTheyAre: Flag): void;
 }
 
 export interface OrderExports {

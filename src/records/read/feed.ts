@@ -44,7 +44,9 @@ export function createFeedMemory({ inputs, chunkBytes }: ReadPlan): FeedMemory {
     words: new Int32Array(shared(WORD_COUNT * 4)),
     progress: new BigInt64Array(shared(8)),
     handover: new Float64Array(shared(3 * 8)),
-    carry: new Uint8Array(shared(MAX_RECORD_BYTES + 2)),
+    carry: new Uint8Array(
+      shared(inputs.reduce((most, { start, end }) => Math.max(most, Math.min(end - start, MAX_RECORD_BYTES)), 0) + 2),
+    ),
     chunkCounts: new Int32Array(shared(inputs.length * 4)),
     slotLengths: new Int32Array(shared(slotCount * 4)),
     slots: new Uint8Array(shared(slotCount * chunkBytes)),

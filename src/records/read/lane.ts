@@ -149,7 +149,7 @@ export class Lane {
     if (problems.length === 0) return;
     const fatal = this.#plan.skipsBadRecords ? problems.find(isAmbiguity) : problems[0];
     if (fatal) {
-      const complaint = complaintOf(fatal, kernel, this.#plan, this.#plan.inputs[this.#input].dialect);
+      const complaint = complaintOf(fatal, kernel, this.#plan.columns, this.#plan.inputs[this.#input].dialect);
       const line = stretch.line + kernel.call.countLines(stretch.start, fatal.recordStart);
       this.#fail(ticket, { ...complaint, input: this.#input, line });
     } else {

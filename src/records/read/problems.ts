@@ -56,7 +56,12 @@ export function isAmbiguity({ problem }: NotedProblem): boolean {
   return problem === "ambiguousNumber" || problem === "ambiguousTime";
 }
 
-export function complaintOf(noted: NotedProblem, kernel: Kernel, plan: ReadPlan, dialect: Dialect): Complaint {
+export function complaintOf(
+  noted: NotedProblem,
+  kernel: Kernel,
+  columns: ReadPlan["columns"],
+  dialect: Dialect,
+): Complaint {
   const whole = kernel
     .view(noted.textStart, Math.min(noted.textEnd - noted.textStart, QUOTED_CHARACTERS * 4))
     .toString();
@@ -65,7 +70,7 @@ export function complaintOf(noted: NotedProblem, kernel: Kernel, plan: ReadPlan,
   const inRecord = (complaint: string, code: ErrorCode = "BAD_RECORD"): Complaint => ({ code, text: complaint });
   const inColumn = (complaint: string, code?: ErrorCode): Complaint => ({
     ...inRecord(`${text} ${complaint}`, code),
-    column: plan.columns[noted.column].name,
+    column: columns[noted.column]?.name,
   });
   switch (noted.problem) {
     case "fieldCount":
@@ -100,8 +105,7 @@ export function complaintOf(noted: NotedProblem, kernel: Kernel, plan: ReadPlan,
   }
 }
 
-export function failureError({ code, text, column, input, line }: Failure, plan: ReadPlan): MillraceError {
-  const file = plan.inputs[input].name;
+export function failureError({ code, text, column, line }: Complaint & { line: number }, file: string): MillraceError {
   const place = `${file}, line ${line}${column === undefined ? "" : `, column ${column}`}`;
   return new MillraceError(code, `${place}: ${text}`, {
     position: { file, line, ...(column === undefined ? {} : { column }) },

@@ -1,4 +1,4 @@
-import type { TaskReference } from "../../pool/executor.js";
+import type { OwnTask } from "../../pool/own-task.js";
 import { unknownColumn } from "../columns.js";
 import type { Source } from "../input/source.js";
 import type { ReadSettings } from "../options.js";
@@ -18,7 +18,7 @@ export interface Reading<Result> {
   planned: Planned;
   settings: ReadSettings;
   /** Runs a Lane. It is given a LanePart, and as `shared` the LaneSetup and what `share` returns. */
-  task: TaskReference;
+  task: OwnTask;
   share(laneCount: number): object;
   onResult(result: Result): void;
 }
@@ -76,7 +76,7 @@ export async function readAll<Result extends { report: LaneReport }>(reading: Re
   await Promise.race([lanes, pumpStreams(sources, plan, feed).then(() => lanes)]);
 
   const [failure] = reports.flatMap((report) => report.failure ?? []).sort((a, b) => a.ticket - b.ticket);
-  if (failure) throw failureError(failure, plan);
+  if (failure) throw failureError(failure, plan.inputs[failure.input].name);
   workspace.endStage();
   await checkPathsWereSeen(planned, reports);
   const skippedCount = reports.reduce((sum, report) => sum + report.skippedCount, 0);

@@ -5,6 +5,7 @@ import type { HeadRow, Probe } from "./probe.js";
 /** Commas come last, being the likeliest to stand inside fields. */
 const CANDIDATES = ["\t", ";", "|", ","];
 const SAMPLE_ROWS = 64;
+export const MAX_TITLE_ROWS = 20;
 
 interface Fit {
   delimiter: string;
@@ -45,7 +46,7 @@ export function findDelimiter(
       .split(head, start, { ...base, delimiter }, SAMPLE_ROWS)
       .filter((row) => !isBlankRow(row) && !(row.cells.length === 1 && row.cells[0].startsWith(base.comment ?? "#")));
     const { width, count } = usualWidth(rows);
-    const nameCounts = rows.map((row) => countNames(row, names));
+    const nameCounts = rows.slice(0, MAX_TITLE_ROWS).map((row) => countNames(row, names));
     const nameCount = Math.max(0, ...nameCounts);
     const namedWidth = nameCount > 0 ? rows[nameCounts.indexOf(nameCount)].cells.length : 0;
     return { delimiter, width, share: count / rows.length, namedWidth, nameCount };

@@ -1,8 +1,7 @@
 // Where a delimited file's table starts, and whether it starts with names.
-import { countNames, isBlankRow, usualWidth } from "./delimiter.js";
+import { countNames, isBlankRow, MAX_TITLE_ROWS, usualWidth } from "./delimiter.js";
 import type { HeadRow, Probe } from "./probe.js";
 
-const MAX_TITLE_ROWS = 20;
 const COMPARED_ROWS = 20;
 
 /** What a row looks like beside the rows below it. */

@@ -12,7 +12,7 @@ import type { HeadRow, Probe } from "./probe.js";
 import { findFormat } from "./syntax.js";
 
 const HEAD_BYTES = 64 * 1024;
-const SAMPLE_ROWS = 1000;
+const SAMPLE_ROWS = 256;
 const LF = Buffer.from("\n");
 
 /** What an input's head shows. */
@@ -119,7 +119,7 @@ class HeadReader {
   }
 
   #readLines(syntax: "jsonl" | "lines"): Findings | undefined {
-    const { probe, settings } = this.#request;
+    const { settings } = this.#request;
     const dialect: Dialect = { ...this.#lines, syntax };
     const rows = this.#records({ ...dialect, syntax: "lines" });
     if (rows.length === 0 && !this.#isFinal) return undefined;

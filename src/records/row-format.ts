@@ -1,9 +1,5 @@
-import type { Address } from "../records/kernel/exports.js";
-import { Kernel } from "../records/kernel/kernel.js";
-import { formatOfName } from "../records/sniff/syntax.js";
-
-export const OUTPUT_FORMATS = ["table", "csv", "tsv", "jsonl", "excel"] as const;
-export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+import type { Address } from "./kernel/exports.js";
+import { Kernel } from "./kernel/kernel.js";
 
 /** How the kernel writes rows. `objects` and `arrays` are JSON values with a comma after each, for `parseRows`. */
 export interface RowFormat {
@@ -14,11 +10,6 @@ export interface RowFormat {
 }
 
 const KERNEL_FORMATS = { csv: 0, tsv: 1, excel: 2, jsonl: 3, objects: 3, arrays: 3 };
-
-export function formatOfOutput(path: string): OutputFormat | undefined {
-  const format = formatOfName(path);
-  return format === "lines" ? undefined : format;
-}
 
 export function newRowWriter(kernel: Kernel, format: RowFormat): Address {
   const writer = kernel.call.newRowWriter(KERNEL_FORMATS[format.style], format.quoteNumbers ?? false);

@@ -1,0 +1,85 @@
+import { headMask, lesserOf } from "../memory/bytes";
+import { BLOCK_ROWS, Column, newRowList, rowAt } from "../records/block";
+import { spanEnd, spanLength, spanStart } from "../records/span";
+import { INLINE_KEY_BYTES } from "./group";
+
+const LONG_SIZE = <u32>INLINE_KEY_BYTES + 2;
+
+/** For each size of span, a mask of the bytes that are the key's. */
+const KEY_MASKS = memory.data((<i32>(LONG_SIZE + 1)) << 4, 16);
+for (let length: usize = 0; length <= INLINE_KEY_BYTES; length++) {
+  v128.store(KEY_MASKS + ((length + 1) << 4), headMask(length));
+}
+
+/** Each row's key as the 16 bytes that head its Group, and as a hash. */
+export class KeyDigests {
+  readonly digests: usize = heap.alloc(BLOCK_ROWS << 4);
+  /** u32: the high half of each hash, which is the well mixed one. */
+  readonly hashes: usize = heap.alloc(BLOCK_ROWS << 2);
+  /** The rows whose digest is only a hash. */
+  readonly longRows: usize = newRowList();
+  longCount: u32 = 0;
+  /** A field, so that it stays in a register. */
+  private readonly multiplier: u64 = 0x9e3779b97f4a7c15;
+
+  /** The seed keeps an input from being made to collide. */
+  constructor(private readonly seed: u64) {}
+
+  read(keys: Column, rowCount: u32): void {
+    const seed = this.seed;
+    const multiplier = this.multiplier;
+    const digests = this.digests;
+    const hashes = this.hashes;
+    const stride = keys.stride;
+    let longRow = this.longRows;
+    for (let row: u32 = 0, spans = keys.spans; row < rowCount; row++, spans += stride) {
+      const span = load<u64>(spans);
+      const size = lesserOf(<u32>(span >> 32) - <u32>span, LONG_SIZE);
+      const digest = v128.bitselect(
+        v128.load(spanStart(span)),
+        i8x16.splat(<u8>size),
+        v128.load(KEY_MASKS + (size << 4)),
+      );
+      v128.store(digests + (row << 4), digest);
+      store<u32>(hashes + (row << 2), inline.always(mix(seed, multiplier, digest)) >> 32);
+      store<u32>(longRow, row);
+      longRow += usize(size === LONG_SIZE) << 2;
+    }
+    this.longCount = <u32>(longRow - this.longRows) >> 2;
+    if (this.longCount > 0) this.readLong(keys);
+  }
+
+  hashOf(digest: v128, isLong: bool): u32 {
+    return <u32>((isLong ? <u64>i64x2.extract_lane(digest, 0) : mix(this.seed, this.multiplier, digest)) >> 32);
+  }
+
+  private readLong(keys: Column): void {
+    const seed = this.seed;
+    const multiplier = this.multiplier;
+    const digests = this.digests;
+    const hashes = this.hashes;
+    const rows = this.longRows;
+    const spans = keys.spans;
+    const stride = keys.stride;
+    for (let index: u32 = 0, count = this.longCount; index < count; index++) {
+      const row = rowAt(rows, index);
+      const span = load<u64>(spans + row * stride);
+      const length = <u64>spanLength(span);
+      const last = spanEnd(span) - 16;
+      let hash = seed + length * multiplier;
+      let at = spanStart(span);
+      do {
+        hash = rotl(inline.always(mix(hash, multiplier, v128.load(at))), 27);
+        at += 16;
+      } while (at < last);
+      hash = inline.always(mix(hash, multiplier, v128.load(last)));
+      v128.store(digests + (row << 4), i64x2(hash, length));
+      store<u32>(hashes + (row << 2), hash >> 32);
+    }
+  }
+}
+
+function mix(seed: u64, multiplier: u64, bytes: v128): u64 {
+  const low = (<u64>i64x2.extract_lane(bytes, 0) ^ seed) * multiplier;
+  return (low ^ (low >> 29) ^ <u64>i64x2.extract_lane(bytes, 1)) * multiplier;
+}

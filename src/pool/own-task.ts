@@ -1,0 +1,28 @@
+import { setImmediate } from "node:timers/promises";
+import { throwIfAborted } from "../common/errors.js";
+import type { Job, TaskReference } from "./executor.js";
+
+/** One of the exports of src/tasks.ts, which the calling thread can also run without loading that. */
+export interface OwnTask extends TaskReference {
+  run(part: never, context: never): unknown;
+}
+
+/** Takes the function under its exported name, as in `ownTask({ groupRecords })`. */
+export function ownTask(named: Record<string, OwnTask["run"]>): OwnTask {
+  const [[exportName, run]] = Object.entries(named);
+  return { module: new URL("./tasks.js", import.meta.url).href, exportName, run };
+}
+
+/** Runs a job's parts one by one on the calling thread, for work too small to be worth a worker's start. */
+export async function executeOnCaller<Part, Result>(job: Job<Part, Result>, { run }: OwnTask): Promise<void> {
+  const state = {};
+  let count = 0;
+  for await (const part of job.parts) {
+    const index = count++;
+    if (index > 0) await setImmediate();
+    throwIfAborted(job.signal);
+    const result = await run(part as never, { shared: job.shared, state, index, transfer: () => {} } as never);
+    throwIfAborted(job.signal);
+    await job.onResult(result as Result, index);
+  }
+}

@@ -1,0 +1,62 @@
+import { closeSync, openSync } from "node:fs";
+import { readFully } from "../../common/bytes.js";
+import { ioError } from "../../common/io-error.js";
+import { complaintOf, failureError, takeProblems } from "../read/problems.js";
+import { RecordKernel } from "../read/record-kernel.js";
+import { newRowWriter, parseRows } from "../row-format.js";
+import type { FilePart } from "./split-file.js";
+
+/** Small enough that a batch's objects die young. */
+const BATCH_BYTES = 64 * 2 ** 10;
+const LF = 0x0a;
+
+/** Gives a part's records in batches: objects of text by column name, or whole JSON records, parsed. */
+export function* readRecords<Row = Record<string, string>>(part: FilePart): Generator<Row[]> {
+  const { input, columns, names } = part;
+  const kernel = new RecordKernel({ columns, timezone: "UTC" });
+  const { call } = kernel;
+  try {
+    kernel.useInput(input);
+    const writer = newRowWriter(kernel, { style: "objects", names: names ?? [] });
+    const scanner = call.newScanner();
+    const start = call.listStart(call.newByteList(input.end - input.start + 1));
+    let end = start + input.end - input.start;
+    load(part, kernel.view(start, end - start));
+    if (kernel.bytes[end - 1] !== LF) kernel.bytes[end++] = LF;
+
+    for (let [at, wanted] = [start, BATCH_BYTES]; at < end; ) {
+      const next = call.scan(scanner, at, Math.min(at + wanted, end));
+      if (next === at && at + wanted >= end)
+        throw ioError("read", input.name, new Error("it changed while it was being read"));
+      wanted = next === at ? wanted * 2 : BATCH_BYTES;
+      at = next;
+      call.beginRecords(scanner, 0, 0);
+      call.writeRecords(writer, names === undefined);
+      const [problem] = takeProblems(kernel);
+      if (problem) {
+        const line = input.firstLine + call.countLines(start, problem.recordStart);
+        throw failureError({ ...complaintOf(problem, kernel, columns, input.dialect), line }, input.name);
+      }
+      const rows = parseRows<Row>(kernel.take(call.writtenRows(writer)));
+      if (rows.length > 0) yield rows;
+    }
+  } finally {
+    kernel.release();
+  }
+}
+
+function load({ input, bytes }: FilePart, target: Buffer): void {
+  let descriptor: number | undefined;
+  try {
+    if (bytes) {
+      target.set(bytes);
+    } else {
+      descriptor = openSync(input.path as string, "r");
+      readFully(descriptor, target, input.start);
+    }
+  } catch (cause) {
+    throw ioError("read", input.name, cause);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}

@@ -8,6 +8,7 @@ import { addIngestCommand } from "./ingest.js";
 import { addOneBrcCommand } from "./one-brc.js";
 import { exitQuietlyOnClosedPipe, report, signalExitCode } from "./process.js";
 import { addStoreCommand } from "./store.js";
+import { addWorkerCommand } from "./worker.js";
 
 const USAGE_CODES = ["INVALID_OPTION", "UNKNOWN_COLUMN"];
 
@@ -29,6 +30,7 @@ addOneBrcCommand(program);
 addGenerateCommand(program);
 addStoreCommand(program);
 addIngestCommand(program);
+addWorkerCommand(program);
 
 exitQuietlyOnClosedPipe();
 program.parseAsync().catch((error: unknown) => {

@@ -30,11 +30,15 @@ export function compiled(name: string): string {
   return outfile;
 }
 
-/** Makes the file unless it is there, then has it read back from disk: freshly written pages can be slower to read. */
+/** Makes the file unless it is there, and brings it into the page cache. */
 export function prepared(name: string, make: (path: string) => void): string {
   const path = join(DATA, name);
-  if (!existsSync(path)) make(path);
-  shell('sync; dd if="$1" iflag=nocache count=0 2>/dev/null; cat "$1" >/dev/null', path);
+  if (!existsSync(path)) {
+    make(path);
+    // On some virtual machines, pages that were written are slower to read than pages that came from disk.
+    shell('sync; dd if="$1" iflag=nocache count=0 2>/dev/null', path);
+  }
+  shell('cat "$1" >/dev/null', path);
   return path;
 }
 

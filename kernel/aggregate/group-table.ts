@@ -1,8 +1,8 @@
 import { ByteList } from "../memory/byte-list";
 import { copyBytes, equalBytes, hasByteFrom } from "../memory/bytes";
-import { writePlaces } from "../records/bit-masks";
 import { BLOCK_ROWS, Column, newRowList, rowAt } from "../records/block";
 import { acceptsUtf8 } from "../records/cell";
+import { listRowsWith } from "../records/list-rows";
 import { spanEnd, spanLength, spanOf, spanStart } from "../records/span";
 import { Group, groupArena, INLINE_KEY_BYTES } from "./group";
 import { KeyDigests } from "./key-digests";
@@ -12,6 +12,8 @@ const FIRST_SLOTS: usize = 1 << 10;
 const SPARSE_SLOTS: usize = 1 << 17;
 // Fewer groups than this stay in the second-level cache.
 const CACHED_GROUPS: usize = 1 << 12;
+/** Written only so that loads which are there to fill the cache are not optimised away. */
+const prefetched = memory.data(4);
 
 /** Finds each row's group by the raw bytes of its key: open addressing, over slots that hold groups' addresses. */
 export class GroupTable {
@@ -60,10 +62,13 @@ export class GroupTable {
   find(column: Column, rowCount: u32): void {
     this.keys.read(column, rowCount);
     this.loadFirstSlots(rowCount);
-    if (this.groups.length > CACHED_GROUPS << 2) this.prefetchGroups(rowCount);
+    const isLarge = this.groups.length > CACHED_GROUPS << 2;
+    if (isLarge) this.prefetchGroups(rowCount);
     this.clearOtherDigests(rowCount);
     this.clearOtherLongKeys(column);
-    for (let index: u32 = 0, count = this.listCleared(rowCount); index < count; index++) {
+    const missedCount = listRowsWith(0, this.rowGroups, rowCount, this.missedRows);
+    if (isLarge) this.prefetchNextGroups(missedCount);
+    for (let index: u32 = 0; index < missedCount; index++) {
       const row = rowAt(this.missedRows, index);
       store<usize>(this.rowGroups + (row << 2), this.probe(column.at(row), row));
     }
@@ -90,8 +95,7 @@ export class GroupTable {
       const group = load<usize>(at);
       touched |= load<u32>(group) | load<u32>(group + lastWord);
     }
-    // Stored only so that the loads are not optimised away.
-    store<u32>(this.missedRows, touched);
+    store<u32>(prefetched, touched);
   }
 
   /** An empty slot leads to the zeros at address 0, which are no key's digest. */
@@ -132,21 +136,14 @@ export class GroupTable {
     }
   }
 
-  private listCleared(rowCount: u32): u32 {
-    const rows = this.missedRows;
-    const rowGroups = this.rowGroups;
-    let end = rows;
-    for (let first: u32 = 0; first < rowCount; first += 64) {
-      let cleared: u64 = 0;
-      for (let row: u32 = 0; row < 64; row += 16) {
-        const at = rowGroups + ((first + row) << 2);
-        const front = i16x8.narrow_i32x4_s(v128.load(at), v128.load(at, 16));
-        const back = i16x8.narrow_i32x4_s(v128.load(at, 32), v128.load(at, 48));
-        cleared |= (<u64>i8x16.bitmask(i8x16.eq(i8x16.narrow_i16x8_s(front, back), i8x16.splat(0)))) << row;
-      }
-      end = writePlaces(end, cleared & (u64.MAX_VALUE >> (64 - min(rowCount - first, 64))), first);
+  /** Most keys that are not in their first slot are in the next. */
+  private prefetchNextGroups(missedCount: u32): void {
+    let touched: u32 = 0;
+    for (let index: u32 = 0; index < missedCount; index++) {
+      const slot = this.slotOf(load<u32>(this.keys.hashes + (rowAt(this.missedRows, index) << 2)));
+      touched |= load<u32>(load<usize>(this.slotAfter(slot)));
     }
-    return <u32>(end - rows) >> 2;
+    store<u32>(prefetched, touched);
   }
 
   @inline private probe(span: u64, row: u32): usize {
@@ -168,7 +165,7 @@ export class GroupTable {
     if (hasByteFrom(start, length, 0x80) && !this.acceptsText(row)) return 0;
     const fixedBytes = this.template.length;
     const isLong = length > INLINE_KEY_BYTES;
-    const address = groupArena.allocate(fixedBytes + (isLong ? length : 0));
+    const address = isLong ? groupArena.allocate(fixedBytes + length) : groupArena.allocateInLine(fixedBytes);
     copyBytes(address, this.template.start, fixedBytes);
     if (isLong) copyBytes(address + fixedBytes, start, length);
     v128.store(address, digest);

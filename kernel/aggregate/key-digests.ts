@@ -1,5 +1,6 @@
 import { headMask, lesserOf } from "../memory/bytes";
 import { BLOCK_ROWS, Column, newRowList, rowAt } from "../records/block";
+import { listRowsWith } from "../records/list-rows";
 import { spanEnd, spanLength, spanStart } from "../records/span";
 import { INLINE_KEY_BYTES } from "./group";
 
@@ -19,6 +20,7 @@ export class KeyDigests {
   /** The rows whose digest is only a hash. */
   readonly longRows: usize = newRowList();
   longCount: u32 = 0;
+  private readonly sizes: usize = heap.alloc(BLOCK_ROWS << 2);
   /** A field, so that it stays in a register. */
   private readonly multiplier: u64 = 0x9e3779b97f4a7c15;
 
@@ -31,21 +33,24 @@ export class KeyDigests {
     const digests = this.digests;
     const hashes = this.hashes;
     const stride = keys.stride;
-    let longRow = this.longRows;
-    for (let row: u32 = 0, spans = keys.spans; row < rowCount; row++, spans += stride) {
-      const span = load<u64>(spans);
-      const size = lesserOf(<u32>(span >> 32) - <u32>span, LONG_SIZE);
-      const digest = v128.bitselect(
-        v128.load(spanStart(span)),
-        i8x16.splat(<u8>size),
-        v128.load(KEY_MASKS + (size << 4)),
-      );
-      v128.store(digests + (row << 4), digest);
-      store<u32>(hashes + (row << 2), inline.always(mix(seed, multiplier, digest)) >> 32);
-      store<u32>(longRow, row);
-      longRow += usize(size === LONG_SIZE) << 2;
+    const sizes = this.sizes;
+    // Two rows to a turn. An odd last row is read twice.
+    const lastSpan = keys.spans + (rowCount - 1) * stride;
+    for (let spans = keys.spans, offset: usize = 0; offset < rowCount << 2; offset += 8, spans += stride << 1) {
+      const one = load<u64>(spans);
+      const other = load<u64>(spans < lastSpan ? spans + stride : spans);
+      const oneSize = lesserOf(<u32>(one >> 32) - <u32>one, LONG_SIZE);
+      const otherSize = lesserOf(<u32>(other >> 32) - <u32>other, LONG_SIZE);
+      const oneDigest = inline.always(digestOf(one, oneSize));
+      const otherDigest = inline.always(digestOf(other, otherSize));
+      const oneHash = inline.always(mix(seed, multiplier, oneDigest));
+      const otherHash = inline.always(mix(seed, multiplier, otherDigest));
+      v128.store(digests + (offset << 2), oneDigest);
+      v128.store(digests + (offset << 2), otherDigest, 16);
+      store<u64>(hashes + offset, (oneHash >> 32) | (otherHash & 0xffffffff00000000));
+      store<u64>(sizes + offset, <u64>oneSize | ((<u64>otherSize) << 32));
     }
-    this.longCount = <u32>(longRow - this.longRows) >> 2;
+    this.longCount = listRowsWith(<i8>LONG_SIZE, sizes, rowCount, this.longRows);
     if (this.longCount > 0) this.readLong(keys);
   }
 
@@ -77,6 +82,10 @@ export class KeyDigests {
       store<u32>(hashes + (row << 2), hash >> 32);
     }
   }
+}
+
+function digestOf(span: u64, size: u32): v128 {
+  return v128.bitselect(v128.load(spanStart(span)), i8x16.splat(<u8>size), v128.load(KEY_MASKS + (size << 4)));
 }
 
 function mix(seed: u64, multiplier: u64, bytes: v128): u64 {

@@ -13,6 +13,7 @@ import { findWideMoments, WideMoments, wideMomentsOf } from "./wide-moments";
 // Squares of values below this add up in 128 bits for as long as a table lives.
 const SQUARABLE_BELOW: u64 = 1 << 44;
 const SUM_ROOM: f64 = 9e18;
+const COUNT_LANE = memory.data<i64>([0, -1], 16);
 const SAVED_WIDE: u8 = 0xff;
 
 /** Scaled integers. A state stops after the last field that its statistics need. */
@@ -70,18 +71,19 @@ export class Moments extends Accumulator {
 
   private updateUnchecked(rowGroups: usize, withExtremes: bool): void {
     const offset = this.offset;
-    const sumLane = i64x2.replace_lane(i64x2.splat(0), 0, -1);
-    const one = i64x2.splat(1);
-    let value = this.numbers.values;
-    for (let at = rowGroups, end = at + (block.rowCount << 2); at < end; at += 4, value += 8) {
-      const state = load<usize>(at) + offset;
-      const both = v128.load64_splat(value);
-      v128.store(state, i64x2.add(v128.load(state), v128.bitselect(both, one, sumLane)));
-      if (!withExtremes) continue;
-      const offered = v128.xor(both, v128.not(sumLane));
-      const extremes = v128.load(state, 16);
-      v128.store(state, v128.bitselect(offered, extremes, i64x2.lt_s(offered, extremes)), 16);
+    const countLane = v128.load(COUNT_LANE);
+    const one = i64x2.neg(countLane);
+    let values = this.numbers.values;
+    let at = rowGroups;
+    for (const end = at + ((block.rowCount & ~1) << 2); at < end; at += 8, values += 16) {
+      const states = load<u64>(at);
+      const pair = v128.load(values);
+      const first = i8x16.shuffle(pair, pair, 0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7);
+      const second = i8x16.shuffle(pair, pair, 8, 9, 10, 11, 12, 13, 14, 15, 8, 9, 10, 11, 12, 13, 14, 15);
+      inline.always(addValue(<usize>states + offset, first, countLane, one, withExtremes));
+      inline.always(addValue(<usize>(states >> 32) + offset, second, countLane, one, withExtremes));
     }
+    if (block.rowCount & 1) addValue(load<usize>(at) + offset, v128.load64_splat(values), countLane, one, withExtremes);
   }
 
   private updateChecked(rowGroups: usize): void {
@@ -199,6 +201,15 @@ export class Moments extends Accumulator {
     else result.setScaled(statistic === Statistic.Min ? state.least : ~state.invertedGreatest, this.scale);
     return true;
   }
+}
+
+/** `both` has the value in both lanes. */
+function addValue(state: usize, both: v128, countLane: v128, one: v128, withExtremes: bool): void {
+  v128.store(state, i64x2.add(v128.load(state), v128.or(v128.andnot(both, countLane), one)));
+  if (!withExtremes) return;
+  const offered = v128.xor(both, countLane);
+  const extremes = v128.load(state, 16);
+  v128.store(state, v128.bitselect(offered, extremes, i64x2.lt_s(offered, extremes)), 16);
 }
 
 function finishWide(wide: WideMoments, count: i64, statistic: Statistic, result: Result): void {

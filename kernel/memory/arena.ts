@@ -1,5 +1,6 @@
 import { SLACK } from "./bytes";
 
+const LINE_BYTES: usize = 64;
 const PAGE_BYTES: usize = 1 << 18;
 
 @unmanaged
@@ -23,6 +24,13 @@ export class Arena {
     this.offset += size;
     this.usedBytes += size;
     return address;
+  }
+
+  /** As `allocate`, but what fits in a cache line does not straddle two. */
+  @inline allocateInLine(bytes: usize): usize {
+    const lineLeft = LINE_BYTES - ((changetype<usize>(this.current) + 16 + this.offset) & (LINE_BYTES - 1));
+    const skipped = bytes <= LINE_BYTES && bytes > lineLeft ? lineLeft : 0;
+    return this.allocate(skipped + bytes) + skipped;
   }
 
   @inline reset(): void {

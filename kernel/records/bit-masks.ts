@@ -40,23 +40,37 @@ export function prefixParity(bits: u64): u64 {
   return bits ^ (bits << 32);
 }
 
-/** Writes `base` plus the place of each set bit, and returns the new end. Writing a few too many saves branches. */
-export function writePlaces(out: usize, bits: u64, base: usize): usize {
+/**
+ * Writes `base` plus the place of each set bit, and returns the new end. It writes about `usualCount` places whether
+ * there are that many or not, which is cheaper than a mispredicted branch.
+ */
+export function writePlaces(out: usize, bits: u64, base: usize, usualCount: u32): usize {
   const end = out + ((<usize>popcnt(bits)) << 2);
   const bases = <u64>base | ((<u64>base) << 32);
-  bits = inline.always(writeFourPlaces(out, bits, bases));
-  if (bits === 0) return end;
-  bits = inline.always(writeFourPlaces(out + 16, bits, bases));
-  bits = inline.always(writeFourPlaces(out + 32, bits, bases));
-  for (out += 48; bits !== 0; out += 16) bits = inline.always(writeFourPlaces(out, bits, bases));
+  bits = inline.always(writeTwoPlaces(out, bits, bases));
+  out += 8;
+  if (usualCount > 2) {
+    bits = inline.always(writeFourPlaces(out, bits, bases));
+    out += 16;
+    if (usualCount > 6) {
+      bits = inline.always(writeTwoPlaces(out, bits, bases));
+      out += 8;
+      if (usualCount > 8) {
+        bits = inline.always(writeFourPlaces(out, bits, bases));
+        out += 16;
+      }
+    }
+  }
+  for (; bits !== 0; out += 16) bits = inline.always(writeFourPlaces(out, bits, bases));
   return end;
 }
 
-function writeFourPlaces(out: usize, first: u64, bases: u64): u64 {
+function writeFourPlaces(out: usize, bits: u64, bases: u64): u64 {
+  return inline.always(writeTwoPlaces(out + 8, writeTwoPlaces(out, bits, bases), bases));
+}
+
+function writeTwoPlaces(out: usize, first: u64, bases: u64): u64 {
   const second = first & (first - 1);
-  const third = second & (second - 1);
-  const fourth = third & (third - 1);
   store<u64>(out, bases + ctz(first) + (ctz(second) << 32));
-  store<u64>(out, bases + ctz(third) + (ctz(fourth) << 32), 8);
-  return fourth & (fourth - 1);
+  return second & (second - 1);
 }

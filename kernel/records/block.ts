@@ -30,7 +30,8 @@ export class Column {
   field: i32 = 0;
   /** Whether any JSON record had this path. */
   seen: bool = false;
-  private readonly own: usize = heap.alloc(BLOCK_ROWS << 3);
+  /** Its own list of spans. */
+  readonly own: usize = heap.alloc(BLOCK_ROWS << 3);
 
   constructor(public readonly id: i32) {}
 
@@ -96,6 +97,11 @@ export class Block {
     this.lineEndMarks = 0;
     this.records.useOwnSpans();
     for (let index = 0; index < this.columns.length; index++) this.columns[index].useOwnSpans();
+  }
+
+  /** Where the span of the next row's record goes, for a reader that adds many rows and then sets `rowCount`. */
+  @inline get nextRecord(): usize {
+    return this.records.own + (this.rowCount << 3);
   }
 
   @inline addRow(record: u64): void {

@@ -1,78 +1,99 @@
 // Records from one program differ in their values, and hardly in the text between them. That text is learned from the
 // parser, as a tree of steps; a record that follows a known branch needs only a comparison for each key.
 import { Arena } from "../memory/arena";
-import { copyBytes, equalBytes, headMask } from "../memory/bytes";
-import { block, Column } from "./block";
+import { headMask } from "../memory/bytes";
+import { BLOCK_ROWS, block, withoutCr } from "./block";
 import { JsonParser, MAX_SHAPE_DEPTH, OPEN_ARRAY, OPEN_OBJECT, ValueSeen } from "./json-parser";
+import { JsonPath } from "./json-path";
 import { skipScalar } from "./json-text";
-import { spanOf } from "./span";
+import { spanEnd, spanOf, spanStart } from "./span";
 
 const MAX_BYTES: usize = 1 << 18;
 const MAX_ALTERNATIVES = 16;
 
-/** Fixed text, then a value or the record's end. The text follows these fields in memory. */
+/** What follows a step's text. */
+enum Then {
+  Value,
+  /** A container here would hold wanted paths, and so cannot be skipped. */
+  Scalar,
+  MoreText,
+  End,
+}
+
+/** Up to 16 bytes of fixed text. */
 @unmanaged
 class Step {
-  length: usize;
-  /** The first step after the value; null at the record's end. */
+  text: v128;
+  mask: v128;
+  length: u32;
+  after: Then;
+  /** The first step after this one. */
   next: Step | null;
+  /** The list of spans that its value goes to. */
+  spans: usize;
   /** What to try when this step's text is not there. */
   alternative: Step | null;
-  column: Column | null;
-  endsRecord: bool;
-  /** Whether a container here would hold wanted paths, and so cannot be skipped. */
-  scalarOnly: bool;
-
-  @inline get text(): usize {
-    return changetype<usize>(this) + offsetof<Step>();
-  }
 }
 
 export class JsonShapes {
   private readonly arena: Arena = new Arena();
   /** Its `next` is the first step. */
   private readonly root: Step = changetype<Step>(heap.alloc(offsetof<Step>()));
+  /** Takes the spans of values that no column wants. */
+  private readonly unwanted: usize = heap.alloc(BLOCK_ROWS << 3);
 
   constructor(private readonly parser: JsonParser) {
     this.root.next = null;
   }
 
-  /** Sets the columns of the block's next row. False means that the record is unknown, not that it is wrong. */
-  match(at: usize, end: usize): bool {
-    const row = block.rowCount;
-    let step = this.root.next;
+  /**
+   * Adds a row for each line after `mark`, until the block is full or a line is of no known shape, which does not mean
+   * that it is wrong. Returns the mark before that line. Columns must start out empty.
+   */
+  readKnown(mark: usize, lastMark: usize): usize {
+    const first = this.root.next;
+    let rowOffset = block.rowCount << 3;
+    const records = block.nextRecord - rowOffset;
+    for (; mark < lastMark && rowOffset < BLOCK_ROWS << 3; mark += 4, rowOffset += 8) {
+      const record = inline.always(withoutCr(load<u64>(mark)));
+      if (!this.match(first, record, rowOffset)) break;
+      store<u64>(records + rowOffset, record);
+    }
+    block.rowCount = rowOffset >> 3;
+    return mark;
+  }
+
+  @inline private match(step: Step | null, record: u64, rowOffset: usize): bool {
+    let at = spanStart(record);
     while (step) {
-      const length = step.length;
-      const value = at + length;
-      const differences = v128.xor(v128.load(at), v128.load(step.text));
-      if (
-        v128.any_true(v128.and(differences, headMask(min(length, 16)))) ||
-        (length > 16 && (value > end || !equalBytes(at + 16, step.text + 16, length - 16)))
-      ) {
-        step = step.alternative;
-        continue;
-      }
-      if (step.endsRecord) {
-        if (value === end) return true;
-        step = step.alternative;
-        continue;
-      }
-      let valueEnd = inline.always(skipScalar(value));
-      if (valueEnd === 0) {
-        const first = load<u8>(value);
-        const skippable = !step.scalarOnly && (first === OPEN_ARRAY || first === OPEN_OBJECT);
-        if (skippable) valueEnd = this.parser.skipValue(value, end, MAX_SHAPE_DEPTH);
-        if (valueEnd === 0) {
-          step = step.alternative;
+      if (!v128.any_true(v128.and(v128.xor(v128.load(at), step.text), step.mask))) {
+        const lengthAndAfter = load<u64>(changetype<usize>(step), offsetof<Step>("length"));
+        const value = at + <u32>lengthAndAfter;
+        const after = <Then>(lengthAndAfter >> 32);
+        let valueEnd = value;
+        if (after <= Then.Scalar) {
+          valueEnd = inline.always(skipScalar(value));
+          if (valueEnd === 0 && after === Then.Value) valueEnd = this.skipContainer(value, spanEnd(record));
+        } else if (after === Then.End) {
+          if (value === spanEnd(record)) return true;
+          valueEnd = 0;
+        }
+        if (valueEnd !== 0) {
+          const nextAndSpans = load<u64>(changetype<usize>(step), offsetof<Step>("next"));
+          store<u64>(<usize>(nextAndSpans >> 32) + rowOffset, spanOf(value, valueEnd));
+          at = valueEnd;
+          step = changetype<Step | null>(<usize>nextAndSpans);
           continue;
         }
       }
-      const column = step.column;
-      if (column) column.set(row, spanOf(value, valueEnd));
-      at = valueEnd;
-      step = step.next;
+      step = step.alternative;
     }
     return false;
+  }
+
+  private skipContainer(at: usize, end: usize): usize {
+    const first = load<u8>(at);
+    return first === OPEN_ARRAY || first === OPEN_OBJECT ? this.parser.skipValue(at, end, MAX_SHAPE_DEPTH) : 0;
   }
 
   /** Learns the record that the parser has just accepted. */
@@ -82,37 +103,48 @@ export class JsonShapes {
     let step: Step | null = this.root;
     for (let at = values.start; step && at < values.end; at += offsetof<ValueSeen>()) {
       const value = changetype<ValueSeen>(at);
-      step = this.stepAfter(step, start, value.start - start, false);
-      const path = value.path;
-      if (step && path) {
-        step.column = path.column;
-        step.scalarOnly = path.children.length > 0;
-      }
+      step = this.stepsAfter(step, start, value.start, value.path, false);
       start = value.end;
     }
-    if (step) this.stepAfter(step, start, end - start, true);
+    this.stepsAfter(step, start, end, null, true);
+  }
+
+  private stepsAfter(step: Step | null, at: usize, end: usize, path: JsonPath | null, endsRecord: bool): Step | null {
+    for (; end - at > 16; at += 16) step = this.stepAfter(step, at, 16, Then.MoreText);
+    const holdsPaths = path !== null && path.children.length > 0;
+    const last = this.stepAfter(
+      step,
+      at,
+      <u32>(end - at),
+      endsRecord ? Then.End : holdsPaths ? Then.Scalar : Then.Value,
+    );
+    const column = path ? path.column : null;
+    if (last && column) last.spans = column.own;
+    return last;
   }
 
   /** Finds or adds a step; null when there is no room for it. */
-  private stepAfter(previous: Step, text: usize, length: usize, endsRecord: bool): Step | null {
+  private stepAfter(previous: Step | null, at: usize, length: u32, after: Then): Step | null {
+    if (!previous) return null;
+    const mask = headMask(length);
+    const text = v128.and(v128.load(at), mask);
     let last: Step | null = null;
     let count = 0;
     let known = previous.next;
     while (known) {
-      if (known.length === length && known.endsRecord === endsRecord && equalBytes(known.text, text, length))
-        return known;
+      if (known.length === length && known.after === after && !v128.any_true(v128.xor(known.text, text))) return known;
       last = known;
       count++;
       known = known.alternative;
     }
-    if (count === MAX_ALTERNATIVES || this.arena.usedBytes + length > MAX_BYTES) return null;
-    const step = changetype<Step>(this.arena.allocate(offsetof<Step>() + length));
+    if (count === MAX_ALTERNATIVES || this.arena.usedBytes > MAX_BYTES) return null;
+    const step = changetype<Step>(this.arena.allocate(offsetof<Step>()));
+    step.text = text;
+    step.mask = mask;
     step.length = length;
+    step.after = after;
     step.next = step.alternative = null;
-    step.column = null;
-    step.endsRecord = endsRecord;
-    step.scalarOnly = false;
-    copyBytes(step.text, text, length);
+    step.spans = this.unwanted;
     if (last) last.alternative = step;
     else previous.next = step;
     return step;

@@ -4,6 +4,7 @@ import { ByteList } from "../memory/byte-list";
 import {
   BACKSLASH,
   CR,
+  firstSetLane,
   isDigit,
   LF,
   lowerCase,
@@ -28,7 +29,7 @@ const NOT_HEX: u32 = 0x10000;
 export function skipScalar(at: usize): usize {
   const word = load<u32>(at);
   if (<u8>word === QUOTE) return inline.always(skipString(at));
-  if (<u8>word <= ZERO + 9) return inline.always(skipNumber(at));
+  if (<u8>word <= ZERO + 9) return inline.always(skipNumber(at, <u8>word));
   if (word === TRUE_BYTES || word === NULL_BYTES) return at + 4;
   return word === FALS_BYTES && load<u8>(at, 4) === LETTER_E ? at + 5 : 0;
 }
@@ -39,41 +40,43 @@ export function skipString(at: usize): usize {
   while (true) {
     const bytes = v128.load(at);
     const marks = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(BACKSLASH)));
-    const stops = i8x16.bitmask(v128.or(marks, i8x16.lt_u(bytes, i8x16.splat(SPACE))));
-    if (stops === 0) {
-      at += 16;
-      continue;
-    }
-    at += ctz(stops);
+    const plainLength = firstSetLane(v128.or(marks, i8x16.lt_u(bytes, i8x16.splat(SPACE))));
+    at += plainLength;
+    if (plainLength === 16) continue;
     const stop = load<u8>(at);
     if (stop === QUOTE) break;
     if (stop !== BACKSLASH) return 0;
     const escaped = load<u8>(at, 1);
-    if (escaped === LETTER_U ? readHex(at + 2) === NOT_HEX : unescaped(escaped) === 0) return 0;
+    if (escaped === LETTER_U ? inline.always(readHex(at + 2)) === NOT_HEX : inline.always(unescaped(escaped)) === 0)
+      return 0;
     at += 2;
   }
   return at + 1;
 }
 
-function skipNumber(at: usize): usize {
-  at += usize(load<u8>(at) === MINUS);
+function skipNumber(at: usize, first: u8): usize {
+  if (first === MINUS) first = load<u8>(++at);
   const whole = at;
   at = inline.always(skipDigits(at));
-  if (at === 0 || (load<u8>(whole) === ZERO && at > whole + 1)) return 0;
-  if (load<u8>(at) === POINT) at = inline.always(skipDigits(at + 1));
-  if (at === 0 || lowerCase(load<u8>(at)) !== LETTER_E) return at;
+  if (at === 0 || (first === ZERO && at > whole + 1)) return 0;
+  let next = load<u8>(at);
+  if (next === POINT) {
+    at = inline.always(skipDigits(at + 1));
+    if (at === 0) return 0;
+    next = load<u8>(at);
+  }
+  if (lowerCase(next) !== LETTER_E) return at;
   const sign = load<u8>(at, 1);
-  return skipDigits(at + 1 + usize(sign === MINUS || sign === PLUS));
+  return inline.always(skipDigits(at + 1 + usize(sign === MINUS || sign === PLUS)));
 }
 
-/** Takes at least one digit, eight at a time. */
+/** Takes at least one digit. */
 function skipDigits(start: usize): usize {
   let at = start;
   while (true) {
-    const values = load<u64>(at) ^ 0x3030303030303030;
-    const others = ((values + 0x7676767676767676) | values) & 0x8080808080808080;
-    at += <usize>(ctz(others) >> 3);
-    if (others !== 0) break;
+    const digitCount = firstSetLane(i8x16.gt_u(i8x16.sub(v128.load(at), i8x16.splat(ZERO)), i8x16.splat(9)));
+    at += digitCount;
+    if (digitCount < 16) break;
   }
   return at === start ? 0 : at;
 }

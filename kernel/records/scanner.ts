@@ -7,6 +7,7 @@ import { dialect, NO_COMMENT } from "./dialect";
 const STRETCH_BYTES: usize = 2048;
 const PADDING_BYTES: usize = 80;
 const PADDING: u8 = 0x78;
+const splatByte = memory.data(1);
 const coveredBytes = memory.data(<i32>PADDING_BYTES);
 
 /** Finds the delimiters and line ends that lie outside quotes, in a range that starts at a record's start. */
@@ -29,6 +30,9 @@ export class Scanner {
   private afterField: u64 = 0;
   private afterClose: u64 = 0;
   private recordStart: usize = 0;
+  /** Whether the last stretch had a quote or a CR, or ended inside quotes; and how many marks its blocks had. */
+  private wasSpecial: bool = false;
+  private usualCount: u32 = 0;
 
   scan(start: usize, limit: usize): void {
     // What a last CR means depends on the byte after it.
@@ -40,9 +44,14 @@ export class Scanner {
     let plain = !hasComments;
     for (let at = start; at < limit; at += STRETCH_BYTES) {
       const to = min(at + STRETCH_BYTES, limit);
+      const marksBefore = this.marks.length;
       this.marks.reserve(STRETCH_BYTES << 2);
-      if (plain && this.scanPlain(at, to)) continue;
-      plain = !this.scanQuoted(at, to) && !hasComments;
+      if (!plain || !this.scanPlain(at, to)) {
+        if (hasComments || !this.scanQuoted(at, to)) this.scanCarefully(at, to);
+        plain = !this.wasSpecial && !hasComments;
+      }
+      // A little over the average for 64 bytes.
+      this.usualCount = 1 + <u32>(((this.marks.length - marksBefore) * 18) / STRETCH_BYTES);
     }
     this.dropIncompleteRecord(limit);
     memory.copy(limit, coveredBytes, PADDING_BYTES);
@@ -79,17 +88,23 @@ export class Scanner {
 
   private scanQuoted(from: usize, to: usize): bool {
     return hasFastBitmask
-      ? inline.always(this.scanQuotedWith(from, to, true))
-      : inline.always(this.scanQuotedWith(from, to, false));
+      ? inline.always(this.scanQuotedWith(from, to, true, false))
+      : inline.always(this.scanQuotedWith(from, to, false, false));
+  }
+
+  private scanCarefully(from: usize, to: usize): void {
+    const useBitmask = hasFastBitmask;
+    inline.always(this.scanQuotedWith(from, to, useBitmask, true));
   }
 
   /** Gives up, having changed nothing, on a stretch with a quote or a CR. */
   private scanPlainWith(from: usize, to: usize, useBitmask: bool): bool {
-    const delimiter = i8x16.splat(dialect.delimiter);
-    const quote = i8x16.splat(dialect.quoting ? QUOTE : CR);
+    const delimiter = splatOnce(dialect.delimiter);
+    const quote = splatOnce(dialect.quoting ? QUOTE : CR);
     const lf = i8x16.splat(LF);
     const cr = i8x16.splat(CR);
     const weights = bitWeights();
+    const usualCount = this.usualCount;
     let special = i8x16.splat(0);
     let lineEnds = i8x16.splat(0);
     let out = this.marks.end;
@@ -108,7 +123,7 @@ export class Scanner {
       const endsC = isEither(c, delimiter, lf);
       const endsD = isEither(d, delimiter, lf);
       ends = inline.always(gatherBits(endsA, endsB, endsC, endsD, weights, useBitmask));
-      out = inline.always(writePlaces(out, ends, at));
+      out = inline.always(writePlaces(out, ends, at, usualCount));
     }
     if (v128.any_true(special)) return false;
     const lines = sumLanes(lineEnds);
@@ -119,13 +134,14 @@ export class Scanner {
     return true;
   }
 
-  /** Returns whether the stretch had a quote or a CR, or ends inside quotes. */
-  private scanQuotedWith(from: usize, to: usize, useBitmask: bool): bool {
-    const delimiter = i8x16.splat(dialect.delimiter);
-    const quote = i8x16.splat(dialect.quoting ? QUOTE : CR);
+  /** Unless `careful`, gives up, having changed nothing, on a stretch with a quote that is not at a field's edge. */
+  private scanQuotedWith(from: usize, to: usize, useBitmask: bool, careful: bool): bool {
+    const delimiter = splatOnce(dialect.delimiter);
+    const quote = splatOnce(dialect.quoting ? QUOTE : CR);
     const lf = i8x16.splat(LF);
     const cr = i8x16.splat(CR);
     const weights = bitWeights();
+    const usualCount = this.usualCount;
     const bareCrMask: u64 = dialect.bareCrEndsLine ? u64.MAX_VALUE : 0;
     const commentMask: u64 = dialect.comment === NO_COMMENT ? 0 : u64.MAX_VALUE;
     let out = this.marks.end;
@@ -163,15 +179,17 @@ export class Scanner {
       let quotes = specials ^ crs;
       let quoted = inline.always(prefixParity(quotes)) ^ inside;
       const mayOpen = ((ends | quotes) << 1) | afterField | afterClose;
-      if ((quotes & quoted & ~mayOpen) | commentMask) {
+      const strays = quotes & quoted & ~mayOpen;
+      if (careful && strays | commentMask) {
         quotes = this.withoutStrayQuotes(at, quotes, lineEnds, inside !== 0, afterClose !== 0);
         quoted = inline.always(prefixParity(quotes)) ^ inside;
       }
       const closes = quotes & ~quoted;
       const textAfterClose = ((closes << 1) | afterClose) & ~(boundaries | quotes);
-      if (textAfterClose) this.noteFaults(at, textAfterClose);
+      if (!careful && strays | textAfterClose) return false;
+      if (careful && textAfterClose) this.noteFaults(at, textAfterClose);
 
-      out = inline.always(writePlaces(out, ends & ~quoted, at));
+      out = inline.always(writePlaces(out, ends & ~quoted, at, usualCount));
       lines += popcnt(lineEnds);
       records += popcnt(lineEnds & ~quoted);
       inside = <u64>(<i64>quoted >> 63);
@@ -187,7 +205,8 @@ export class Scanner {
     this.lineCount += <u32>lines;
     this.recordCount += <u32>records;
     if (anyCr) this.sawCr = true;
-    return (anySpecial | inside) !== 0;
+    this.wasSpecial = (anySpecial | inside) !== 0;
+    return true;
   }
 
   /** A quote in a bare field, as in `3" nail`, or in a comment, is ordinary text. */
@@ -248,6 +267,12 @@ export function countLines(start: usize, end: usize): u32 {
 
 function endsField(byte: u8): bool {
   return byte === dialect.delimiter || isLineEnd(byte);
+}
+
+/** Going through memory keeps V8 from building the vector anew in each turn of a loop. */
+function splatOnce(byte: u8): v128 {
+  store<u8>(splatByte, byte);
+  return v128.load8_splat(splatByte);
 }
 
 function isEither(bytes: v128, one: v128, other: v128): v128 {

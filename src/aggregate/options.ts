@@ -59,7 +59,7 @@ export function parseTerms(options: AggregateOptions): Terms {
 
   const expressions = [...keys.map(({ column }) => column.text), ...statistics.map(({ typed }) => typed)];
   const order = itemsOf(options.orderBy, "--order-by").map((typed) => {
-    const { text, descending = false, kind } = takeSuffixes(typed);
+    const { text, descending = false, kind } = takeSuffixes(typed.replace(/\s+(asc|desc)$/i, ":$1"));
     if (kind) throw invalidOption(`--order-by takes only :asc or :desc after a name, not "${typed}"`);
     return { result: findResult(text, headings, expressions), descending };
   });

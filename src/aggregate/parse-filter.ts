@@ -25,7 +25,7 @@ export type Filter =
   | { test: "missing"; subject: Field; others: []; negated: boolean };
 
 interface Token {
-  kind: "text" | "number" | "name" | "symbol" | "end";
+  kind: "text" | "time" | "number" | "name" | "symbol" | "end";
   text: string;
   at: number;
 }
@@ -33,9 +33,10 @@ interface Token {
 const MAX_DEPTH = 100;
 const MAX_LENGTH = 2 ** 20;
 const OUTCOMES: Record<string, number> = { "<": 1, "=": 2, "==": 2, "<=": 3, ">": 4, "!=": 5, "<>": 5, ">=": 6 };
+const QUOTE_TEXT = "in --where, text goes in single quotes";
 const KEYWORDS = /^(and|or|not|in|is|contains|starts|ends|with|missing)$/i;
 const TOKEN =
-  /\s*(?:(?<text>'[^']*(?:''[^']*)*')|(?<number>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?(?![\p{L}\d_.]))|(?<name>(?:"[^"]*(?:""[^"]*)*"|[\p{L}\p{M}\d_$@.]+)(?::(?:num|text|time)\b)?)|(?<symbol>[<>=!]=|<>|[<>=(),])|(?<end>$))/iuy;
+  /\s*(?:(?<text>'[^']*(?:''[^']*)*')|(?<time>\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?)|(?<number>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?(?![\p{L}\d_.]))|(?<name>(?:"[^"]*(?:""[^"]*)*"|[\p{L}\p{M}\d_$@.]+)(?::(?:num|text|time)\b)?)|(?<symbol>[<>=!]=|<>|[<>=(),])|(?<end>$))/iuy;
 
 export function parseFilter(source: string): Filter {
   if (typeof source !== "string" || source.length > MAX_LENGTH)
@@ -79,7 +80,7 @@ class FilterParser {
     const left = this.#operand();
     if (this.#token.kind === "symbol" && this.#token.text in OUTCOMES) {
       const outcomes = OUTCOMES[this.#advance().text] ^ (negated ? 7 : 0);
-      const right = this.#operand();
+      const right = this.#operand(QUOTE_TEXT);
       if ("column" in left) return { test: "compare", subject: left, others: [right], outcomes };
       const mirrored = (outcomes & 2) | (outcomes >> 2) | ((outcomes & 1) << 2);
       if ("column" in right) return { test: "compare", subject: right, others: [left], outcomes: mirrored };
@@ -111,20 +112,20 @@ class FilterParser {
           : undefined;
     if (!place) throw this.#expected('a comparison, "in", "contains", "starts with", "ends with" or "is missing"');
     if (place !== "anywhere") this.#require("with");
-    return { test: "search", subject, others: [this.#operand()], place, negated };
+    return { test: "search", subject, others: [this.#operand(QUOTE_TEXT)], place, negated };
   }
 
-  #operand(): Field | Constant {
+  #operand(advice?: string): Field | Constant {
     if (this.#token.kind !== "name" || KEYWORDS.test(this.#token.text)) {
       return this.#constant() ?? this.#fail("a column, a number, or text in single quotes");
     }
     const { text, kind } = takeSuffixes(this.#advance().text);
-    return { column: parseColumnName(text), kind };
+    return { column: { ...parseColumnName(text), advice }, kind };
   }
 
   #constant(): Constant | undefined {
     const { kind, text } = this.#token;
-    if (kind !== "text" && kind !== "number" && !/^(true|false)$/.test(text)) return undefined;
+    if (kind !== "text" && kind !== "time" && kind !== "number" && !/^(true|false)$/.test(text)) return undefined;
     this.#advance();
     return { constant: kind === "text" ? text.slice(1, -1).replaceAll("''", "'") : text, isNumber: kind === "number" };
   }

@@ -79,6 +79,9 @@ export function parseStatistic(typed: string, givenAlias?: string): StatisticTer
   if (name === "count" && ["", "*"].includes(argument.trim()))
     return { ...term, statistic: "count", column: undefined };
 
+  const [, counted] = (name === "count" && /^\s*distinct\s+(.+)$/is.exec(argument)) || [];
+  if (counted) return { ...term, statistic: "distinct", column: parseColumnName(counted) };
+
   const percent = name === "median" ? 50 : Number(/^p(\d{1,3}(?:\.\d{1,4})?)$/.exec(name)?.[1]);
   const statistic = percent <= 100 ? "percentile" : STATISTICS.find((known) => known === name);
   if (!statistic) {

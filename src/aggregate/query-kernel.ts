@@ -125,7 +125,10 @@ export class QueryKernel extends RecordKernel {
         ...this.put(exactKeys ? operand : operand.normalize()),
         VALUE_KIND[kind],
       );
-      if (!constant) throw invalidOption(`--where: '${operand}' is not a ${kind}`);
+      if (!constant)
+        throw invalidOption(
+          `--where: '${operand}' is not a ${kind === "time" ? "time such as '2026-03-01 12:00'" : kind}`,
+        );
       return constant;
     });
     if (test === "compare") return call.newComparison(subject, others[0], outcomes);

@@ -46,6 +46,9 @@ type Resolve = (column: ColumnName, kind: ColumnRequest["kind"]) => Use;
 
 const READS_TEXT: Statistic[] = ["count", "distinct", "first", "last"];
 const LOOKS_LIKE_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?$/i;
+const LOOKS_LIKE_NUMBER = /^[-+]?\d+(?:\.\d+)?$/;
+/** The outcomes of `=` and `!=`. */
+const EQUALITIES = [2, 5];
 
 export function columnRequestsOf(terms: Terms): ColumnRequest[] {
   const requests: ColumnRequest[] = [];
@@ -81,21 +84,22 @@ function buildMeasure(
 }
 
 /** Unless nearly nothing is a number or a time, the rest is an error: a silent order by text would put 9 above 10. */
-function kindOfValues({ presentCount, numberCount, timeCount }: Profile): ValueKind {
+function kindOfValues({ presentCount, numberCount, timeCount, amountCount }: Profile): ValueKind {
   if (timeCount > numberCount && timeCount * 2 >= presentCount) return "time";
-  return numberCount * 2 >= presentCount ? "number" : "text";
+  return (numberCount + amountCount) * 2 >= presentCount ? "number" : "text";
 }
 
 function buildCondition(filter: Filter, resolve: Resolve): Condition {
   if ("parts" in filter) return { test: filter.test, parts: filter.parts.map((part) => buildCondition(part, resolve)) };
   const others: (Field | Constant)[] = filter.others;
-  const kind = kindOfTest(filter.test, filter.subject, others);
+  const kind = kindOfTest(filter, others);
   const subject = resolve(filter.subject.column, kind);
   const resolved = others.map((other) => ("column" in other ? resolve(other.column, kind).column : other.constant));
   return { ...filter, kind: subject.kind, subject: subject.column, others: resolved };
 }
 
-function kindOfTest(test: string, subject: Field, others: (Field | Constant)[]): ColumnRequest["kind"] {
+function kindOfTest(filter: Exclude<Filter, { parts: Filter[] }>, others: (Field | Constant)[]): ColumnRequest["kind"] {
+  const { test, subject } = filter;
   if (test === "search" || test === "missing") return "text";
   const given = [subject, ...others].flatMap((operand) => ("column" in operand && operand.kind ? [operand.kind] : []));
   if (new Set(given).size > 1) throw invalidOption(`--where compares a ${given[0]} with a ${given[1]}`);
@@ -104,5 +108,12 @@ function kindOfTest(test: string, subject: Field, others: (Field | Constant)[]):
   if (constants.length === 0) return kindOfValues;
   if (constants.every(({ isNumber }) => isNumber)) return "number";
   const mayBeTimes = constants.every(({ constant }) => LOOKS_LIKE_TIME.test(constant));
-  return ({ presentCount, timeCount }) => (mayBeTimes && timeCount * 2 >= presentCount ? "time" : "text");
+  const isOrdering = filter.test === "compare" && !EQUALITIES.includes(filter.outcomes);
+  if (!mayBeTimes && !isOrdering) return "text";
+  return (profile) => {
+    if (mayBeTimes) return profile.timeCount * 2 >= profile.presentCount ? "time" : "text";
+    // Quotes around a bound do not make a column of times or numbers compare as text.
+    const kind = kindOfValues(profile);
+    return kind === "number" && !LOOKS_LIKE_NUMBER.test(constants[0].constant) ? "text" : kind;
+  };
 }

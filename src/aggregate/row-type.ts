@@ -3,7 +3,9 @@ import type { List, Select } from "./options.js";
 
 type Trimmed<Text> = Text extends ` ${infer Rest}` | `${infer Rest} ` ? Trimmed<Rest> : Text;
 type Unquoted<Text> = Text extends `"${infer Inner}"` ? Inner : Text;
-type Heading<Typed> = Typed extends `${string} as ${infer Alias}` ? Unquoted<Trimmed<Alias>> : Unquoted<Trimmed<Typed>>;
+type Heading<Typed> = Typed extends `${string} ${"as" | "AS"} ${infer Alias}`
+  ? Unquoted<Trimmed<Alias>>
+  : Unquoted<Trimmed<Typed>>;
 
 /** Splits at commas, except inside parentheses. */
 type Split<Text, Before extends string = ""> = Text extends `${infer Head},${infer Rest}`

@@ -6,6 +6,8 @@ export interface ColumnName {
   text: string;
   /** From 1, when the text is a bare number; 0 is the whole of a plain line. */
   number: number | undefined;
+  /** What else the user may have meant, should there be no such column. */
+  advice?: string;
 }
 
 const NEAREST_NAMES = 5;
@@ -31,7 +33,12 @@ function loosen(name: string): string {
   return name.trim().normalize().toLowerCase();
 }
 
-export async function unknownColumn(wanted: string, names: readonly string[], file: string): Promise<MillraceError> {
+export async function unknownColumn(
+  wanted: string,
+  names: readonly string[],
+  file: string,
+  advice?: string,
+): Promise<MillraceError> {
   const { distance } = await import("fastest-levenshtein");
   const nearest = names
     .map((name) => ({ name: name.slice(0, 80), distance: distance(loosen(name).slice(0, 200), loosen(wanted)) }))
@@ -43,7 +50,7 @@ export async function unknownColumn(wanted: string, names: readonly string[], fi
   return columnError(
     file,
     wanted,
-    `has no column "${wanted}"${nearest.length ? `; ${lead} ${nearest.join(", ")}` : ""}${hint}`,
+    `has no column "${wanted}"${nearest.length ? `; ${lead} ${nearest.join(", ")}` : ""}${hint}${advice ? `; ${advice}` : ""}`,
   );
 }
 

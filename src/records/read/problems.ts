@@ -34,6 +34,11 @@ export const UNCLOSED_QUOTE: Complaint = {
   code: "BAD_RECORD",
   text: "a quote is never closed: close it, or give --no-quoting if quotes are ordinary text here",
 };
+/** It cannot be skipped, since it may be the header. */
+export const FAULTY_FIRST_ROW: Complaint = {
+  code: "BAD_RECORD",
+  text: "text follows a closing quote: double the quotes inside a quoted field, or give --no-quoting or --skip",
+};
 export const RECORD_TOO_LONG: Complaint = {
   code: "LIMIT_EXCEEDED",
   text: `the record is longer than the limit of ${MAX_RECORD_BYTES / 2 ** 20} MiB: look for a quote that is never closed`,

@@ -1,87 +1,113 @@
-// Where a delimited file's table starts, and whether it starts with names.
-import { countNames, isBlankRow, MAX_TITLE_ROWS, usualWidth } from "./delimiter.js";
+// Where a delimited file's table starts, and whether it starts with names. No row here is blank.
+import type { ValueKind } from "../kernel/exports.js";
+import { countNames, MAX_TITLE_ROWS, usualWidth } from "./delimiter.js";
 import type { HeadRow, Probe } from "./probe.js";
 
 const COMPARED_ROWS = 20;
+const VALUE_KINDS = ["number", "time"] as const;
+const YEAR = /^(19|20)\d\d$/;
 
 /** What a row looks like beside the rows below it. */
 export type Look = "header" | "data" | "unclear";
 
-export function lookOf(probe: Probe, rows: HeadRow[], place: number): Look {
-  const below = rows.slice(place + 1, place + 1 + COMPARED_ROWS);
-  let look: Look = "unclear";
-  for (const [column, cell] of (rows[place]?.cells ?? []).entries()) {
+/** Above columns of numbers or times, a header has something else and a record has more of the same. */
+export function lookOf(probe: Probe, row: HeadRow | undefined, below: HeadRow[]): Look {
+  const cells = row?.cells ?? [];
+  const compared = below.slice(0, COMPARED_ROWS);
+  const kindOf = (cell: string): ValueKind => (probe.isNumber(cell) ? "number" : probe.isTime(cell) ? "time" : "text");
+  const looks = new Set<Look>();
+  for (const [column, cell] of cells.entries()) {
     if (probe.isMissing(cell)) continue;
-    const values = below.map((row) => row.cells[column] ?? "").filter((value) => !probe.isMissing(value));
-    const numberCount = values.filter((value) => probe.isNumber(value)).length;
-    if (numberCount * 2 < values.length) continue;
-    if (probe.isNumber(cell)) look = "data";
-    else if (numberCount > 0) return "header";
+    const others = compared.map((other) => other.cells[column] ?? "").filter((other) => !probe.isMissing(other));
+    // With nothing below it, a cell is compared with itself.
+    const kinds = (others.length > 0 ? others : [cell]).map(kindOf);
+    const usual = VALUE_KINDS.find((kind) => kinds.filter((other) => other === kind).length * 2 >= kinds.length);
+    if (usual) looks.add(kindOf(cell) === usual ? "data" : "header");
   }
-  return look;
+  if (looks.has("data") && hasRunOfYears(cells) && !compared.some((other) => hasRunOfYears(other.cells)))
+    return "unclear";
+  return looks.size === 1 ? [...looks][0] : "unclear";
 }
 
-/**
- * Counts the rows above the table: `#` lines, and titles. `rows` has no blank ones. A row is a title only when a header
- * follows, so that a short first record is an error and not lost.
- */
-export function countRowsAbove(
-  probe: Probe,
-  rows: HeadRow[],
-  head: Buffer,
-  names: string[],
-  header: boolean | undefined,
-): {
-  count: number;
-  titleCount: number;
-} {
-  const isHashLine = (row: HeadRow): boolean => head[row.start] === 0x23;
+/** As in `region,2025,2026`. */
+function hasRunOfYears(cells: string[]): boolean {
+  return cells.some((cell, place) => YEAR.test(cell) && Math.abs(Number(cells[place + 1]) - Number(cell)) === 1);
+}
+
+export interface TableStartClues {
+  probe: Probe;
+  /** The columns that were asked for by name. */
+  names: string[];
+  header: boolean | undefined;
+  isHashLine(row: HeadRow): boolean;
+}
+
+/** Counts the rows above the table: `#` lines, and then titles. A row that looks like a record is never one of them. */
+export function countRowsAbove(rows: HeadRow[], { probe, names, header, isHashLine }: TableStartClues): number {
   const others = rows.filter((row) => !isHashLine(row));
   const { width } = usualWidth(others.length > 0 ? others : rows);
+  const lookAt = (place: number, firstBelow = place + 1): Look => lookOf(probe, rows[place], rows.slice(firstBelow));
+  const isFull = ({ cells }: HeadRow): boolean => cells.length === width;
+  // A spreadsheet pads a title with empty cells.
   const isNarrow = ({ cells }: HeadRow): boolean =>
     cells.length * 2 <= width || (width > 1 && cells.slice(1).every((cell) => cell === ""));
 
-  let hashCount = 0;
-  while (hashCount < rows.length && isHashLine(rows[hashCount])) hashCount++;
-  // `#id,name` is a header and `#ff0000,3` is a record, unless a header follows them.
-  const lacksHeader = header === false || hashCount === rows.length || !isHeaderAt(hashCount);
-  while (lacksHeader && hashCount > 0 && fitsTable(rows[hashCount - 1])) hashCount--;
-  if (header === false) return { count: hashCount, titleCount: 0 };
+  const hashCount = countHashLines();
+  return header === false ? hashCount : findHeader(hashCount);
 
-  const candidates = rows.slice(hashCount, hashCount + MAX_TITLE_ROWS);
-  const named = candidates.findIndex((row) => names.length > 0 && countNames(row, names) === names.length);
-  const firstWide = candidates.findIndex((row) => !isNarrow(row) && !isHashLine(row));
-  const isTitle = (row: HeadRow): boolean => isNarrow(row) || isHashLine(row) || row.cells.length !== width;
-  let titleCount = 0;
-  if (named >= 0) {
-    // Below a title, the header is the first row with the names; below anything else, that row is a record.
-    if (candidates.slice(0, named).every((row) => isTitle(row) || lookOf(probe, rows, hashCount + named) === "header"))
-      titleCount = named;
-  } else if (firstWide > 0 && lookOf(probe, rows, hashCount + firstWide) === "header") {
-    titleCount = firstWide;
-  }
-  return { count: hashCount + titleCount, titleCount };
-
-  function isHeaderAt(place: number): boolean {
-    return countNames(rows[place], names) > 0 || lookOf(probe, rows, place) === "header";
+  /** `#id,name` is a header and `#ff0000,3` is a record, unless the header comes after them. */
+  function countHashLines(): number {
+    let count = 0;
+    while (count < rows.length && isHashLine(rows[count])) count++;
+    if (count === 0 || (header !== false && count < rows.length && countNames(rows[count], names) > 0)) return count;
+    const mayPrecedeHeader = header !== false && count < rows.length && lookAt(count) === "header";
+    const firstBelow = count + 1;
+    const isInTable = (place: number): boolean => {
+      const row = rows[place];
+      if (!isFull(row)) return false;
+      if (countNames(row, names) > 0) return true;
+      if (isNarrow(row) || /^#+\s/.test(row.cells[0])) return false;
+      return !mayPrecedeHeader || lookAt(place, firstBelow) === "data";
+    };
+    while (count > 0 && isInTable(count - 1)) count--;
+    return count;
   }
 
-  function fitsTable(row: HeadRow): boolean {
-    return (
-      row.cells.length === width && (countNames(row, names) > 0 || (!isNarrow(row) && !/^#+\s/.test(row.cells[0])))
-    );
+  /** Rows are titles only when a header follows them, so that a short first record is an error and not lost. */
+  function findHeader(first: number): number {
+    const candidates = rows.slice(first, first + MAX_TITLE_ROWS);
+    const nameCounts = candidates.map((row) => countNames(row, names));
+    const mostNames = Math.max(0, ...nameCounts);
+    if (mostNames > 0) {
+      const named = first + nameCounts.indexOf(mostNames);
+      const isTitle = (row: HeadRow, above: number): boolean =>
+        isNarrow(row) ||
+        isHashLine(row) ||
+        !isFull(row) ||
+        (lookAt(named) === "header" && lookAt(first + above, named + 1) !== "data");
+      return rows.slice(first, named).every(isTitle) ? named : first;
+    }
+    const wide = first + candidates.findIndex((row) => !isNarrow(row) && !isHashLine(row));
+    if (wide <= first || isHashLine(rows[first])) return first;
+    const look = lookAt(wide);
+    return look === "header" || (look === "unclear" && header) ? wide : first;
   }
 }
 
 /** The number of fields, and whether rows may end in one more delimiter. The first row is the header, if there is one. */
 export function measureRows(rows: HeadRow[], hasHeader: boolean): { fieldCount: number; trailingDelimiter: boolean } {
-  const [first, ...below] = rows.filter((row) => !isBlankRow(row));
-  const width = first?.cells.length ?? 1;
-  const endsEmpty = (row: HeadRow, length: number): boolean =>
-    row.cells.length === length && row.cells[length - 1] === "";
-  if (!hasHeader) return { fieldCount: width, trailingDelimiter: false };
-  if (width > 1 && endsEmpty(first, width) && below.every((row) => row.cells.length < width || endsEmpty(row, width))) {
+  // The first record is no likelier to be right than the others.
+  if (!hasHeader) return { fieldCount: usualWidth(rows).width, trailingDelimiter: false };
+  const [header, ...below] = rows;
+  const width = header.cells.length;
+  const endsEmpty = ({ cells }: HeadRow, length: number): boolean => cells.length === length && cells.at(-1) === "";
+  if (
+    width > 1 &&
+    endsEmpty(header, width) &&
+    below.every((row) => row.cells.length < width || endsEmpty(row, width))
+  ) {
     return { fieldCount: width - 1, trailingDelimiter: true };
   }
-  return { fieldCount: width, trailingDelimiter: below.length > 0 && below.every((row) => endsEmpty(row, width + 1)) };
+  const trailingCount = below.filter((row) => endsEmpty(row, width + 1)).length;
+  return { fieldCount: width, trailingDelimiter: trailingCount * 2 > below.length };
 }

@@ -5,14 +5,18 @@ import type { Source } from "../input/source.js";
 import { monthOf } from "../kernel/calendar.js";
 import { MAX_COLUMNS, MAX_RECORD_BYTES } from "../limits.js";
 import type { ReadSettings } from "../options.js";
+import { FAULTY_FIRST_ROW, failureError } from "../read/problems.js";
 import { findDelimiter, isBlankRow } from "./delimiter.js";
 import { countRowsAbove, lookOf, measureRows } from "./header.js";
 import { type JsonSample, sampleJson } from "./json-sample.js";
+import { findPreamble } from "./preamble.js";
 import type { HeadRow, Probe } from "./probe.js";
 import { findFormat } from "./syntax.js";
 
 const HEAD_BYTES = 64 * 1024;
 const SAMPLE_ROWS = 256;
+const MOST_BLANK_ROWS = 2 ** 16;
+const HASH = 0x23;
 const LF = Buffer.from("\n");
 
 /** What an input's head shows. */
@@ -63,6 +67,7 @@ class HeadReader {
   readonly #isFinal: boolean;
   readonly #lines: Dialect;
   #start: number;
+  #remarkCount = 0;
 
   constructor(source: Source, head: Buffer, request: LayoutRequest, isFinal: boolean) {
     const { comment, decimal, datePattern } = request.settings;
@@ -75,7 +80,7 @@ class HeadReader {
   }
 
   read(): Findings | undefined {
-    const { probe, settings } = this.#request;
+    const { probe, settings, columns } = this.#request;
     if (settings.skip > 0) {
       const skipped = probe.split(this.#head, this.#start, this.#lines, settings.skip);
       if (skipped.length < settings.skip && !this.#isFinal) return undefined;
@@ -83,24 +88,31 @@ class HeadReader {
     }
     const opening = this.#head.toString("utf8", this.#start, this.#start + 4096);
     const given = settings.inputFormat ?? (settings.delimiter === undefined ? undefined : "csv");
-    const format = findFormat(this.#source.name, opening, given);
-    if (format === "jsonl" || format === "lines") return this.#readLines(format);
+    const wantsWholeLines = columns.some(({ number }) => number === 0);
+    const format = findFormat(this.#source.name, opening, given) ?? (wantsWholeLines ? "lines" : undefined);
+    return format === "jsonl" || format === "lines" ? this.#readLines(format) : this.#readDelimited(format, opening);
+  }
 
+  #readDelimited(format: "csv" | "tsv" | undefined, opening: string): Findings | undefined {
+    const { probe, settings } = this.#request;
+    const top = this.#start;
     const [sepLine, sep] = /^"?sep=([\t ,;|:^~])"?[,;\t]*(?:\r\n|\r|\n)/i.exec(opening) ?? [""];
-    this.#start += sepLine.length;
+    const preamble = findPreamble(this.#head, top + sepLine.length, settings.comment);
+    [this.#start, this.#remarkCount] = [preamble.end, preamble.remarkCount];
+    if (this.#start > this.#head.length / 2 && !this.#isFinal) return undefined;
     const base: Dialect = {
       ...this.#lines,
       syntax: "delimited",
       quoting: settings.quoting ?? true,
       bareCrEndsLine: true,
     };
-    const isTsv = format === "tsv" && (given === "tsv" || opening.includes("\t"));
+    const isTsv = format === "tsv" && (settings.inputFormat === "tsv" || this.#head.includes("\t", this.#start));
     const delimiter =
       settings.delimiter ??
       sep ??
       (isTsv ? "\t" : findDelimiter(probe, this.#head, this.#start, base, this.#names(Infinity)));
     if (delimiter !== undefined) return this.#readTable({ ...base, delimiter });
-    return this.#readOneColumn(base, format !== undefined);
+    return this.#readOneColumn(base, format !== undefined, top);
   }
 
   /** A number past the last column can only be a name, such as a year. */
@@ -108,11 +120,15 @@ class HeadReader {
     return this.#request.columns.filter(({ number }) => number === undefined || number > width).map(({ text }) => text);
   }
 
-  #readOneColumn(base: Dialect, isDelimited: boolean): Findings | undefined {
+  /** Text that nothing marks as a table is plain lines, from `top` on. */
+  #readOneColumn(base: Dialect, isDelimited: boolean, top: number): Findings | undefined {
     const { probe, settings, model } = this.#request;
     const rows = probe.split(this.#head, this.#start, { ...base, delimiter: "\t" }, SAMPLE_ROWS);
     const hasHeader = settings.header || this.#names(Infinity).length > 0 || model?.names !== undefined;
-    if (!isDelimited && !hasHeader && lookOf(probe, rows, 0) !== "header") return this.#readLines("lines");
+    if (!isDelimited && !hasHeader && lookOf(probe, rows[0], rows.slice(1)) !== "header") {
+      this.#start = top;
+      return this.#readLines("lines");
+    }
     const withCommas = rows.filter(({ cells }) => cells[0].includes(","));
     const hasDecimalCommas = withCommas.length > 0 && withCommas.every(({ cells }) => probe.isNumber(cells[0]));
     return this.#readTable({ ...base, delimiter: hasDecimalCommas ? ";" : "," });
@@ -136,46 +152,59 @@ class HeadReader {
 
   #readTable(dialect: Dialect): Findings | undefined {
     const { probe, settings } = this.#request;
-    const all = this.#records(dialect).filter((row) => !isBlankRow(row));
+    const all = this.#filledRecords(dialect);
     if (all.length < 2 && !this.#isFinal) return undefined;
     if (all.some(({ cells }) => cells.length > MAX_COLUMNS)) {
       throw this.#error("LIMIT_EXCEEDED", `has more than ${MAX_COLUMNS} columns`);
     }
     const names = this.#names(Math.max(0, ...all.map(({ cells }) => cells.length)));
-    const { count, titleCount } = countRowsAbove(probe, all, this.#head, names, settings.header);
-    const rows = all.slice(count);
+    const isHashLine = ({ start }: HeadRow): boolean => settings.comment === undefined && this.#head[start] === HASH;
+    const aboveCount = countRowsAbove(all, { probe, names, header: settings.header, isHashLine });
+    const rows = all.slice(aboveCount);
     if (rows.length < 2 && !this.#isFinal) return undefined;
-    if (titleCount > 0) {
-      const message = `${this.#source.name}: skipped ${titleCount} ${titleCount === 1 ? "line" : "lines"} above the header`;
-      settings.onNotice?.({ kind: "skipped-title", count: titleCount, message });
+    if (rows[0]?.isFaulty && settings.header !== false) {
+      throw failureError({ ...FAULTY_FIRST_ROW, line: this.#lineAt(rows[0].start, dialect) }, this.#source.name);
     }
-    // A faulty first row is left to the kernel, which reports it.
-    const header = rows.length > 0 && !rows[0].isFaulty && this.#hasHeader(rows, names) ? rows[0] : undefined;
+    const header = rows.length > 0 && this.#hasHeader(rows, names) ? rows[0] : undefined;
+    this.#tellOfSkipped(this.#remarkCount + aboveCount, header ? "the header" : "the first record");
     const start = header?.end ?? rows[0]?.start ?? all.at(-1)?.end ?? this.#start;
     const measured = { ...dialect, ...measureRows(rows, header !== undefined) };
     return {
       ...this.#findings(measured, header, start),
       names: header?.cells.slice(0, measured.fieldCount),
       rows: rows.slice(header ? 1 : 0).map(({ cells }) => cells),
-      isEmpty: rows.length === 0 || rows[0].isFaulty,
+      isEmpty: rows.length === 0,
     };
+  }
+
+  #tellOfSkipped(count: number, below: string): void {
+    if (count === 0) return;
+    const message = `${this.#source.name}: skipped ${count} ${count === 1 ? "line" : "lines"} above ${below}`;
+    this.#request.settings.onNotice?.({ kind: "skipped-title", count, message });
   }
 
   #hasHeader(rows: HeadRow[], names: string[]): boolean {
     const { probe, settings, columns, model } = this.#request;
     if (settings.header !== undefined) return settings.header;
     if (names.length > 0) return true;
-    const look = lookOf(probe, rows, 0);
+    const look = lookOf(probe, rows[0], rows.slice(1));
     if (look !== "unclear") return look === "header";
     if (model) return model.names !== undefined;
     if (columns.length === 0) return true;
     throw this.#error("AMBIGUOUS_INPUT", "may or may not start with a header: give --header or --no-header");
   }
 
-  #records(dialect: Dialect): HeadRow[] {
+  /** Looks further when the sample is nearly all blank. */
+  #filledRecords(dialect: Dialect): HeadRow[] {
+    const filled = (mostRows: number): HeadRow[] => this.#records(dialect, mostRows).filter((row) => !isBlankRow(row));
+    const rows = filled(SAMPLE_ROWS);
+    return rows.length >= 2 ? rows : filled(MOST_BLANK_ROWS).slice(0, SAMPLE_ROWS);
+  }
+
+  #records(dialect: Dialect, mostRows = SAMPLE_ROWS): HeadRow[] {
     const comment = dialect.comment?.charCodeAt(0);
     return this.#request.probe
-      .split(this.#head, this.#start, dialect, SAMPLE_ROWS)
+      .split(this.#head, this.#start, dialect, mostRows)
       .filter((row) => this.#head[row.start] !== comment);
   }
 
@@ -183,10 +212,14 @@ class HeadReader {
     return {
       dialect,
       start,
-      firstLine: this.#request.probe.countLines(this.#head.subarray(0, start), dialect) + 1,
+      firstLine: this.#lineAt(start, dialect),
       headerBytes: header && Uint8Array.from(this.#head.subarray(header.start, header.end)),
       isEmpty: !header && start >= this.#head.length,
     };
+  }
+
+  #lineAt(offset: number, dialect: Dialect): number {
+    return this.#request.probe.countLines(this.#head.subarray(0, offset), dialect) + 1;
   }
 
   #error(code: "LIMIT_EXCEEDED" | "AMBIGUOUS_INPUT", complaint: string): MillraceError {

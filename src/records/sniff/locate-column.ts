@@ -45,7 +45,7 @@ export async function locateColumn(column: ColumnName, layout: Layout, file: str
   if (number !== undefined)
     throw columnError(file, text, `has no column ${number}: they run from 1 to ${dialect.fieldCount}`);
   if (!names) throw columnError(file, text, `has no header, so "${text}" names no column: give its number`);
-  throw await unknownColumn(text, names, file);
+  throw await unknownColumn(text, names, file, column.advice);
 }
 
 /** Every column that the head shows; of plain lines, the whole line. */

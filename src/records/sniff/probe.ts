@@ -60,7 +60,13 @@ export class Probe {
     return this.number(text, ".") === "value" || this.number(text, ",") === "value";
   }
 
+  /** A date with marks or spaces in it, in any of the usual spellings. */
+  isTime(text: string): boolean {
+    return /\d[-/. ]|[-/. ]\d/.test(text) && this.countTimes([text], "", "unknown") === 1;
+  }
+
   countTimes(texts: string[], datePattern: string, dayOrder: DayOrder): number {
+    if (texts.length === 0) return 0;
     useDialect(this.#kernel, { ...PLAIN_LINES, datePattern, dayOrder, latestMonth: 2000 * 12 + 11 });
     const isTime = (text: string): boolean =>
       ["value", "ambiguous"].includes(PARSED[this.#kernel.call.classifyTime(...this.#kernel.put(text))]);

@@ -9,6 +9,7 @@ const FORMATS_BY_NAME: [RegExp, InputFormat][] = [
 ];
 // A log time with its milliseconds after a comma, which would pass for a delimiter.
 const LOG_TIME = /^[^\n,]*\d\d:\d\d:\d\d,\d{3}[ \]]/;
+const INDENTED_OBJECT = /^\s*\{\r?\n\s*"/;
 
 export function formatOfName(name: string): InputFormat | undefined {
   const plain = name.toLowerCase().replace(/\.gz$/, "");
@@ -21,8 +22,9 @@ export function findFormat(name: string, text: string, given: InputFormat | unde
   const mayBeJson = given === "jsonl" || (given === undefined && byName !== "csv" && byName !== "tsv");
   const isArray =
     (given ?? byName) === "jsonl" ? /^\s*\[/.test(text) : byName === undefined && /^\s*\[\s*(\{\s*"|[[\]])/.test(text);
-  if (mayBeJson && isArray) {
-    const message = `${name} is a JSON array, and millrace reads JSON Lines: convert it with jq -c '.[]'`;
+  if (mayBeJson && (isArray || INDENTED_OBJECT.test(text))) {
+    const [what, filter] = isArray ? ["a JSON array", "'.[]'"] : ["JSON spread over several lines", "."];
+    const message = `${name} is ${what}, and millrace reads JSON Lines: convert it with jq -c ${filter}`;
     throw new MillraceError("UNSUPPORTED_INPUT", message, { position: { file: name } });
   }
   if (given) return given;

@@ -4,11 +4,15 @@ import type { Probe } from "./probe.js";
 
 type DecimalMark = "." | ",";
 
+const AMOUNT = /^[-(]?[$€£¥₹] ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*\s?[$€£¥₹%]$/;
+
 /** What some cells hold. */
 export interface Profile {
   presentCount: number;
   numberCount: number;
   timeCount: number;
+  /** Such as `$5` or `12%`, which are no numbers, but would be in the wrong order as text. */
+  amountCount: number;
 }
 
 export function profileOf(probe: Probe, cells: string[], datePattern: string): Profile {
@@ -17,6 +21,7 @@ export function profileOf(probe: Probe, cells: string[], datePattern: string): P
     presentCount: present.length,
     numberCount: present.filter((cell) => probe.isNumber(cell)).length,
     timeCount: probe.countTimes(present, datePattern, "unknown"),
+    amountCount: present.filter((cell) => AMOUNT.test(cell)).length,
   };
 }
 

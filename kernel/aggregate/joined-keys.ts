@@ -16,6 +16,36 @@ export class JoinedKeys {
     const parts = this.parts;
     const partCount = parts.length;
     if (partCount === 1) return parts[0];
+    this.joined.useOwnSpans();
+    if (!this.joinShort(rowCount)) this.joinAny(rowCount);
+    return this.joined;
+  }
+
+  /** Gives each row a place of its own, and fills those a part at a time. Returns false if a part is over 15 bytes. */
+  private joinShort(rowCount: u32): bool {
+    const rowBytes = (<usize>(this.parts.length + 1)) << 4;
+    const first = this.joined.own;
+    const end = first + (rowCount << 3);
+    for (let key = first, at = this.bytes.reserve(rowCount * rowBytes); key < end; key += 8, at += rowBytes) {
+      store<u64>(key, spanOf(at, at));
+    }
+    for (let index = 0; index < this.parts.length; index++) {
+      const stride = this.parts[index].stride;
+      for (let key = first, spans = this.parts[index].spans; key < end; key += 8, spans += stride) {
+        const span = load<u64>(spans);
+        const length = spanLength(span);
+        if (length > 15) return false;
+        const at = load<u32>(key, 4);
+        v128.store(at, i8x16.replace_lane(v128.load(<u32>span), 0, <u8>length));
+        store<u32>(key, at + length + 1, 4);
+      }
+    }
+    return true;
+  }
+
+  private joinAny(rowCount: u32): void {
+    const parts = this.parts;
+    const partCount = parts.length;
     let total: usize = 0;
     for (let index = 0; index < partCount; index++) total += bytesOf(parts[index], rowCount);
     let out = this.bytes.reserve(total);
@@ -36,8 +66,6 @@ export class JoinedKeys {
       }
       joined.set(row, spanOf(start, out));
     }
-    joined.useOwnSpans();
-    return joined;
   }
 
   /** The first part of a key, or of what is left of one. */

@@ -1,6 +1,6 @@
 import { ByteList } from "../memory/byte-list";
 import { MISSING, NumberVector, WIDE } from "../number/number-vector";
-import { numeral } from "../number/numeral";
+import { numeral, UNFIT } from "../number/numeral";
 import { readNumber } from "../number/parse";
 import { pushNumberKey, readNumberKey } from "../order/keys";
 import { block } from "../records/block";
@@ -64,9 +64,23 @@ export class Moments extends Accumulator {
     const numbers = this.numbers;
     this.scale = numbers.scale;
     this.sumBound += numbers.bound * block.rowCount;
-    if (this.sumBound >= SUM_ROOM || numbers.hasStandIns || this.reach === Reach.Squares) this.updateChecked(rowGroups);
-    else if (this.reach === Reach.Sum) inline.always(this.updateUnchecked(rowGroups, false));
+    const hasSquares = this.reach === Reach.Squares;
+    if (this.sumBound >= SUM_ROOM || numbers.hasStandIns || (hasSquares && numbers.bound >= <f64>u32.MAX_VALUE)) {
+      this.updateChecked(rowGroups);
+      return;
+    }
+    if (this.reach === Reach.Sum) inline.always(this.updateUnchecked(rowGroups, false));
     else inline.always(this.updateUnchecked(rowGroups, true));
+    if (hasSquares) this.updateSmallSquares(rowGroups);
+  }
+
+  private updateSmallSquares(rowGroups: usize): void {
+    const offset = this.offset;
+    const values = this.numbers.values;
+    for (let row: u32 = 0, rowCount = block.rowCount; row < rowCount; row++) {
+      const value = load<i64>(values + (row << 3));
+      addSquares(changetype<State>(changetype<usize>(groupOfRow(rowGroups, row)) + offset), <u64>(value * value), 0);
+    }
   }
 
   private updateUnchecked(rowGroups: usize, withExtremes: bool): void {
@@ -97,7 +111,7 @@ export class Moments extends Accumulator {
       const magnitude = <u64>abs(value);
       state.count++;
       if (value === WIDE || (reach === Reach.Squares && magnitude >= SQUARABLE_BELOW)) {
-        this.addWide(group, row);
+        this.addWide(group, row, value);
         continue;
       }
       if (overflows(state.sum, value)) this.widen(group);
@@ -107,11 +121,20 @@ export class Moments extends Accumulator {
     }
   }
 
-  private addWide(group: Group, row: u32): void {
+  private addWide(group: Group, row: u32, value: i64): void {
     const wide = wideMomentsOf(group, this.offset);
-    readNumber(this.numbers.column.at(row));
-    wide.sum.add(numeral, 1, groupArena);
-    if (this.reach >= Reach.Extremes) wide.addExtreme(numeral);
+    const numbers = this.numbers;
+    const digits = value === WIDE ? numbers.wideDigits(row) : value;
+    const scale = value === WIDE ? numbers.wideScale(row) : numbers.scale;
+    if (digits === UNFIT) {
+      readNumber(numbers.column.at(row));
+      wide.sum.add(numeral, 1, groupArena);
+      if (this.reach >= Reach.Extremes) wide.addExtreme(numeral);
+    } else {
+      wide.sum.addScaled(digits, scale, groupArena);
+      if (this.reach >= Reach.Extremes) wide.addScaledExtreme(digits, scale);
+      if (this.reach === Reach.Squares) numeral.setScaled(digits, scale);
+    }
     if (this.reach === Reach.Squares) wide.squares.addSquare(numeral, groupArena);
   }
 
@@ -119,7 +142,7 @@ export class Moments extends Accumulator {
   private widen(group: Group): WideMoments {
     const state = changetype<State>(this.stateOf(group));
     const wide = wideMomentsOf(group, this.offset);
-    wide.sum.addScaled(state.sum, this.scale, 1, groupArena);
+    wide.sum.addScaled(state.sum, this.scale, groupArena);
     if (this.reach >= Reach.Extremes && state.least !== i64.MAX_VALUE) {
       wide.addScaledExtreme(state.least, this.scale);
       wide.addScaledExtreme(~state.invertedGreatest, this.scale);
@@ -236,8 +259,9 @@ function addExtremes(state: State, least: i64, invertedGreatest: i64): void {
 }
 
 function addSquares(state: State, low: u64, high: u64): void {
-  state.squaresLow += low;
-  state.squaresHigh += high + u64(state.squaresLow < low);
+  const sum = state.squaresLow + low;
+  state.squaresLow = sum;
+  state.squaresHigh += high + u64(sum < low);
 }
 
 function highHalfOfSquare(value: u64): u64 {

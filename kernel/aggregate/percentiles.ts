@@ -1,6 +1,6 @@
 import { ByteList } from "../memory/byte-list";
 import { MISSING, NumberVector, WIDE } from "../number/number-vector";
-import { numeral } from "../number/numeral";
+import { numeral, UNFIT } from "../number/numeral";
 import { isInexact, pack, packScaled, unpack } from "../number/packed";
 import { readNumber } from "../number/parse";
 import { newWideSum, WideSum } from "../number/wide-sum";
@@ -69,12 +69,13 @@ export class Percentiles extends Accumulator {
   }
 
   update(rowGroups: usize): void {
-    const numbers = this.numbers;
-    const scale = numbers.scale;
+    const values = this.numbers.values;
+    const scale = this.numbers.scale;
+    const offset = this.offset;
     for (let row: u32 = 0, rowCount = block.rowCount; row < rowCount; row++) {
-      const value = load<i64>(numbers.values + (row << 3));
+      const value = load<i64>(values + (row << 3));
       if (value === MISSING) continue;
-      const state = changetype<State>(this.stateOf(groupOfRow(rowGroups, row)));
+      const state = changetype<State>(changetype<usize>(groupOfRow(rowGroups, row)) + offset);
       const packed = value === WIDE ? this.packWide(row) : inline.always(packScaled(value, scale));
       state.count++;
       if (isInexact(packed)) {
@@ -82,13 +83,16 @@ export class Percentiles extends Accumulator {
         continue;
       }
       if (state.next === state.limit) this.addPage(state);
-      store<i64>(state.next, packed);
-      state.next += 8;
+      const next = state.next;
+      store<i64>(next, packed);
+      state.next = next + 8;
     }
   }
 
   private packWide(row: u32): i64 {
-    readNumber(this.numbers.column.at(row));
+    const numbers = this.numbers;
+    if (numbers.wideDigits(row) !== UNFIT) return packScaled(numbers.wideDigits(row), numbers.wideScale(row));
+    readNumber(numbers.column.at(row));
     return pack(numeral);
   }
 

@@ -1,5 +1,6 @@
 import { ByteList } from "../memory/byte-list";
 import { Numeral, numeral } from "../number/numeral";
+import { pack, packScaled } from "../number/packed";
 import { WideSum } from "../number/wide-sum";
 import { pushNumberKey } from "../order/keys";
 import { GREATEST, Group, groupArena, Kept, keepExtreme, LEAST } from "./group";
@@ -14,6 +15,9 @@ export class WideMoments {
   owner: usize;
   least: Kept | null;
   greatest: Kept | null;
+  /** Values strictly between these need no key made. */
+  leastPacked: i64;
+  greatestPacked: i64;
 
   @inline get sum(): WideSum {
     return changetype<WideSum>(changetype<usize>(this) + offsetof<WideMoments>());
@@ -24,6 +28,9 @@ export class WideMoments {
   }
 
   addExtreme(number: Numeral): void {
+    const packed = pack(number);
+    this.leastPacked = min(this.leastPacked, packed);
+    this.greatestPacked = max(this.greatestPacked, packed);
     key.clear();
     pushNumberKey(key, number);
     this.least = keepExtreme(this.least, LEAST, key.start, key.length, key.length);
@@ -31,6 +38,8 @@ export class WideMoments {
   }
 
   addScaledExtreme(value: i64, scale: i32): void {
+    const packed = packScaled(value, scale);
+    if (packed > this.leastPacked && packed < this.greatestPacked) return;
     numeral.setScaled(value, scale);
     this.addExtreme(numeral);
   }
@@ -43,7 +52,7 @@ export class WideMoments {
       const lower = ((upper % limb) << 32) | (low & 0xffffffff);
       high /= limb;
       low = ((upper / limb) << 32) | (lower / limb);
-      this.squares.addScaled(<i64>(lower % limb), scale, 1, groupArena);
+      this.squares.addScaled(<i64>(lower % limb), scale, groupArena);
     }
   }
 }
@@ -61,6 +70,8 @@ export function wideMomentsOf(group: Group, owner: usize): WideMoments {
   wide.next = changetype<WideMoments | null>(group.wide);
   wide.owner = owner;
   wide.least = wide.greatest = null;
+  wide.leastPacked = i64.MAX_VALUE;
+  wide.greatestPacked = i64.MIN_VALUE;
   wide.sum.clear();
   wide.squares.clear();
   group.wide = changetype<usize>(wide);

@@ -5,7 +5,7 @@ import { numeral, powerOfTen, SCALED_DIGITS, UNFIT } from "./numeral";
 import { NOT_PLAIN, numberProblem, Parsed, parsePlain, plainDecimals, plainValue, readNumber } from "./parse";
 import { UNUSUAL, USUAL_DIGITS, UsualForm } from "./usual-form";
 
-/** Stand-ins, below every scaled value. A WIDE number is read again, into a Numeral, by whoever needs it. */
+/** Stand-ins, below every scaled value. The number behind WIDE is in `wideDigits`, or must be read again. */
 export const MISSING: i64 = i64.MIN_VALUE;
 export const WIDE: i64 = i64.MIN_VALUE + 1;
 
@@ -23,6 +23,8 @@ export class NumberVector {
   hasStandIns: bool = false;
   /** The decimals that nearly all recent numbers had, if they had at most eight digits too. */
   private usualDecimals: i32 = NO_USUAL_FORM;
+  /** For each WIDE row, its digits as an i64 and their scale; UNFIT when there are too many digits. */
+  private readonly wideValues: usize = heap.alloc(BLOCK_ROWS << 4);
   private readonly usualForm: UsualForm = new UsualForm();
   private readonly leftRows: usize = newRowList();
 
@@ -86,7 +88,8 @@ export class NumberVector {
       } else {
         if (decimals > this.scale) this.scale = decimals;
         const shift = this.scale - decimals;
-        value = magnitude < powerOfTen(SCALED_DIGITS - shift) ? plainValue(plain) * powerOfTen(shift) : WIDE;
+        const fits = magnitude < powerOfTen(SCALED_DIGITS - shift);
+        value = fits ? plainValue(plain) * powerOfTen(shift) : this.setWide(row, plainValue(plain), decimals);
         const isBare = u32(load<u8>(<u32>span, 1) >= MINUS);
         usualCount += u32(decimals === lastDecimals) & u32(magnitude < 100_000_000) & isBare;
         lastDecimals = decimals;
@@ -108,9 +111,27 @@ export class NumberVector {
       if (parsed !== Parsed.Missing && !this.lenient) block.reject(row, numberProblem(parsed), this.column);
       return MISSING;
     }
-    if (numeral.decimals > MAX_SCALE) return WIDE;
-    this.scale = max(this.scale, numeral.decimals);
-    const value = numeral.toScaled(this.scale);
-    return value === UNFIT ? WIDE : value;
+    const decimals = numeral.decimals;
+    if (decimals <= MAX_SCALE) {
+      this.scale = max(this.scale, decimals);
+      const value = numeral.toScaled(this.scale);
+      if (value !== UNFIT) return value;
+    }
+    const ownScale = numeral.count - numeral.point;
+    return this.setWide(row, numeral.toScaled(ownScale), ownScale);
+  }
+
+  @inline private setWide(row: u32, digits: i64, scale: i32): i64 {
+    store<i64>(this.wideValues + (row << 4), digits);
+    store<i32>(this.wideValues + (row << 4), scale, 8);
+    return WIDE;
+  }
+
+  @inline wideDigits(row: u32): i64 {
+    return load<i64>(this.wideValues + (row << 4));
+  }
+
+  @inline wideScale(row: u32): i32 {
+    return load<i32>(this.wideValues + (row << 4), 8);
   }
 }

@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { MINUS, POINT, SLACK, ZERO } from "../memory/bytes";
+import { copyBytes, MINUS, POINT, SLACK, ZERO } from "../memory/bytes";
 
 /** The most digits that a number in the input may have on either side of its point. */
 export const MAX_PLACES = 2000;
@@ -43,8 +43,13 @@ export class Numeral {
 
   /** Call after writing the digits. */
   @inline dropTrailingZeros(): void {
-    let count = this.count;
-    while (count > 0 && load<u8>(this.digits + count - 1) === ZERO) count--;
+    this.setCount(this.count);
+  }
+
+  /** Takes `count` digits that have just been written, less the zeros at their end. */
+  @inline setCount(count: i32): void {
+    const digits = this.digits;
+    while (count > 0 && load<u8>(digits + count - 1) === ZERO) count--;
     this.count = count;
     if (count === 0) {
       this.negative = false;
@@ -54,25 +59,21 @@ export class Numeral {
 
   /** Becomes `value` divided by ten to the `scale`. */
   setScaled(value: i64, scale: i32): void {
-    let magnitude = <u64>abs(value);
-    const count = magnitude >= <u64>powerOfTen(SCALED_DIGITS) ? SCALED_DIGITS + 1 : countDigits(magnitude | 1);
-    const digits = this.digits;
-    for (let index = count - 1; index >= 0; index--) {
-      const rest = tenthOf(magnitude);
-      store<u8>(digits + index, ZERO + <u8>(magnitude - rest * 10));
-      magnitude = rest;
-    }
+    const count = storeDigits(this.digits, <u64>abs(value));
     this.negative = value < 0;
     this.point = count - scale;
-    this.count = count;
-    this.dropTrailingZeros();
+    this.setCount(count);
   }
 
-  /** The first `count` digits as an integer. */
+  /** The first `count` digits as an integer, with zeros for any that it lacks. `count` is at most SCALED_DIGITS. */
   leadingDigits(count: i32): i64 {
+    const digits = this.digits;
+    const present = min(count, this.count);
     let value: i64 = 0;
-    for (let index = 0; index < count; index++) value = value * 10 + this.digitAt(index);
-    return value;
+    for (let done = 0, step = ((present - 1) & 7) + 1; done < present; done += step, step = 8) {
+      value = value * 100_000_000 + inline.always(readEightDigits(load<u64>(digits + done) << (64 - (step << 3))));
+    }
+    return count > 0 ? value * powerOfTen(count - present) : 0;
   }
 
   /** This times ten to the `scale`, rounded down; UNFIT when that has too many digits. */
@@ -86,24 +87,62 @@ export class Numeral {
 
   /** Plain digits, with no exponent. */
   print(out: ByteList): void {
+    const digits = this.digits;
     const count = this.count;
     const point = this.point;
-    if (this.negative) out.push<u8>(MINUS);
-    if (point <= 0) out.push<u8>(ZERO);
-    else out.pushBytes(this.digits, min(point, count));
-    if (point >= count) {
-      out.pushRepeated(ZERO, point - count);
-      return;
+    let at = out.reserve(count + abs(point) + 3);
+    store<u8>(at, MINUS);
+    at += usize(this.negative);
+    if (point > 0) {
+      copyBytes(at, digits, min(point, count));
+      for (let index = count; index < point; index++) store<u8>(at + index, ZERO);
+      at += point;
+    } else {
+      store<u8>(at++, ZERO);
     }
-    out.push<u8>(POINT);
-    out.pushRepeated(ZERO, -point);
-    out.pushBytes(this.digits + max(point, 0), count - max(point, 0));
+    if (point < count) {
+      store<u8>(at++, POINT);
+      for (let index = point; index < 0; index++) store<u8>(at++, ZERO);
+      copyBytes(at, digits + max(point, 0), count - max(point, 0));
+      at += count - max(point, 0);
+    }
+    out.end = at;
   }
 }
 
-// V8 turns only a 32-bit division by a constant into a multiplication.
-function tenthOf(value: u64): u64 {
-  return value >> 32 ? value / 10 : <u64>(<u32>value / 10);
+/** Eight ASCII digits, of which the first may be zero bytes. */
+function readEightDigits(text: u64): i64 {
+  const pairs = (((text & 0x0f0f0f0f0f0f0f0f) * (10 * 256 + 1)) >> 8) & 0x00ff00ff00ff00ff;
+  return <i64>joinFours(((pairs * (100 * 65536 + 1)) >> 16) & 0x0000ffff0000ffff);
+}
+
+/** Joins two four-digit numbers, the more significant in the low half. */
+export function joinFours(fours: u64): u64 {
+  return (fours * (((<u64>10_000) << 32) + 1)) >> 32;
+}
+
+/** Writes an integer's digits, eight at a time, and returns how many there are. */
+export function storeDigits(target: usize, value: u64): i32 {
+  const upper = value / 100_000_000;
+  const text = inline.always(eightDigitsOf(value - upper * 100_000_000));
+  if (upper !== 0) {
+    const count = storeDigits(target, upper);
+    store<u64>(target + count, text | 0x3030303030303030);
+    return count + 8;
+  }
+  const zeroBits = ctz(text | ((<u64>1) << 56)) & 56;
+  store<u64>(target, (text >> zeroBits) | 0x3030303030303030);
+  return 8 - <i32>(zeroBits >> 3);
+}
+
+/** Splits a value below 10^8 into fours, pairs and digits, dividing all lanes at once by multiplying. */
+function eightDigitsOf(value: u64): u64 {
+  const upperFour = (value * 109_951_163) >> 40;
+  const fours = upperFour | ((value - upperFour * 10_000) << 32);
+  const upperPairs = ((fours * 10_486) >> 20) & 0x0000007f0000007f;
+  const pairs = upperPairs | ((fours - upperPairs * 100) << 16);
+  const tens = ((pairs * 103) >> 10) & 0x000f000f000f000f;
+  return tens | ((pairs - tens * 10) << 8);
 }
 
 /** Scratch for whoever has just read a number. */

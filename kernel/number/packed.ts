@@ -21,15 +21,15 @@ export function pack(number: Numeral): i64 {
   return number.negative ? -magnitude : magnitude;
 }
 
-/** Packs `value` divided by ten to the `scale`. When the result is inexact, `numeral` holds the number. */
+/** Packs `value`, of at most 18 digits, divided by ten to the `scale`. When the result is inexact, `numeral` holds the number. */
 export function packScaled(value: i64, scale: i32): i64 {
   if (value === 0) return 0;
   const magnitude = abs(value);
-  if (magnitude >= 10 * LEAST_DIGITS) {
+  const count = countDigits(magnitude);
+  if (count > DIGITS || <u32>(count - scale - LEAST_POINT) > <u32>(GREATEST_POINT - LEAST_POINT)) {
     numeral.setScaled(value, scale);
     return pack(numeral);
   }
-  const count = countDigits(magnitude);
   const packed = packDigits(magnitude * powerOfTen(DIGITS - count), count - scale);
   return (packed ^ (value >> 63)) - (value >> 63);
 }

@@ -1,10 +1,23 @@
 // The number parser, in two parts: `parsePlain` takes most numbers without a branch, and `parseNumber` takes them all.
-import { COMMA, isDigit, lowerCase, MINUS, PLUS, POINT, QUOTE, SPACE, tailMask, ZERO } from "../memory/bytes";
+import {
+  COMMA,
+  firstSetLane,
+  isDigit,
+  lesserOf,
+  lowerCase,
+  MINUS,
+  PLUS,
+  POINT,
+  QUOTE,
+  SPACE,
+  tailMask,
+  ZERO,
+} from "../memory/bytes";
 import { Problem } from "../records/block";
 import { cell } from "../records/cell";
 import { dialect } from "../records/dialect";
 import { spanEnd, spanStart } from "../records/span";
-import { MAX_DIGITS, MAX_PLACES, numeral } from "./numeral";
+import { joinFours, MAX_DIGITS, MAX_PLACES, numeral } from "./numeral";
 
 export enum Parsed {
   Value,
@@ -65,15 +78,17 @@ export function plainDecimals(plain: i64): i32 {
   return <i32>plain & 31;
 }
 
-/** Joins two four-digit numbers, the more significant in the low half. */
-function joinFours(fours: u64): u64 {
-  return (fours * (((<u64>10_000) << 32) + 1)) >> 32;
-}
-
 /** Reads a field into `numeral`. */
 export function readNumber(span: u64): Parsed {
-  if (!cell.readValue(span)) return Parsed.Missing;
-  return parseNumber(cell.start, cell.end, dialect.decimalMark, dialect.decimalMarkSettled);
+  let start = spanStart(span);
+  let end = spanEnd(span);
+  // A field that ends in a digit has no quotes, and is no word for a missing value.
+  if (start === end || !isDigit(load<u8>(end - 1)) || load<u8>(start) < PLUS) {
+    if (!cell.readValue(span)) return Parsed.Missing;
+    start = cell.start;
+    end = cell.end;
+  }
+  return parseNumber(start, end, dialect.decimalMark, dialect.decimalMarkSettled);
 }
 
 export function numberProblem(parsed: Parsed): Problem {
@@ -84,58 +99,78 @@ export function numberProblem(parsed: Parsed): Problem {
 /** Reads a sign, digits with thousands marks, decimals and an exponent into `numeral`. */
 export function parseNumber(at: usize, end: usize, decimalMark: u8, markSettled: bool): Parsed {
   if (at === end) return Parsed.Invalid;
-  const sign = load<u8>(at);
-  const hasMinusSign = end - at > 3 && threeBytesAt(at) === MINUS_SIGN;
-  numeral.negative = sign === MINUS || hasMinusSign;
-  numeral.count = numeral.point = 0;
-  at += hasMinusSign ? 3 : usize(sign === MINUS || sign === PLUS);
+  const number = numeral;
+  const sign = threeBytesAt(at);
+  const hasMinusSign = sign === MINUS_SIGN && end - at > 3;
+  const negative = <u8>sign === MINUS || hasMinusSign;
+  at += hasMinusSign ? 3 : usize(negative) + usize(<u8>sign === PLUS);
 
+  const digits = number.digits;
   const wholeStart = at;
-  at = appendDigits(at, end);
-  let groupCount = 0;
-  let thousandsMark: u8 = 0;
-  // Groups are threes, or as in India twos and a last three.
-  for (let groupLength = at - wholeStart; at < end; groupCount++) {
-    const markLength = thousandsMarkLength(at, decimalMark);
-    if (markLength === 0) break;
-    const fits =
-      groupCount === 0 ? groupLength - 1 < 3 && load<u8>(wholeStart) !== ZERO : load<u8>(at) === thousandsMark;
-    if (!fits || at + markLength >= end) return Parsed.Invalid;
-    thousandsMark = load<u8>(at);
-    const groupStart = at + markLength;
-    at = appendDigits(groupStart, end);
-    groupLength = at - groupStart;
-    const continues = at < end && load<u8>(at) === thousandsMark;
-    if (groupLength !== 3 && !(groupLength === 2 && continues)) return Parsed.Invalid;
+  at = inline.always(skipZeros(at, end));
+  let length = inline.always(copyDigits(digits, 0, at, end));
+  let count = length;
+  at += length;
+  if (at < end && load<u8>(at) !== decimalMark && thousandsMarkLength(at) > 0) {
+    const isComma = load<u8>(at) === COMMA;
+    const isFirstGroup = <u32>(count - 1) < 3 && at === wholeStart + count;
+    number.count = count;
+    at = isFirstGroup ? appendGroups(at, end) : 0;
+    if (at === 0) return Parsed.Invalid;
+    if (isComma && !markSettled && at === end && number.count === count + 3) return Parsed.Ambiguous;
+    count = number.count;
   }
-  numeral.point = numeral.count;
+  let point = count;
   let hasDigits = at > wholeStart;
 
   if (at < end && load<u8>(at) === decimalMark) {
     const decimalsStart = ++at;
-    const before = numeral.count;
-    at = appendDigits(at, end);
-    if (before === 0) numeral.point = numeral.count - <i32>(at - decimalsStart);
+    if (count === 0) at = inline.always(skipZeros(at, end));
+    point -= <i32>(at - decimalsStart);
+    length = inline.always(copyDigits(digits, count, at, end));
+    count += length;
+    at += length;
     if (at > decimalsStart) hasDigits = true;
-  } else if (groupCount === 1 && thousandsMark === COMMA && !markSettled && at === end) {
-    return Parsed.Ambiguous;
   }
+  number.negative = negative;
+  number.point = point;
   if (!hasDigits || (at < end && !applyExponent(at, end))) return Parsed.Invalid;
-  if (numeral.count > MAX_DIGITS) return Parsed.TooLarge;
-  numeral.dropTrailingZeros();
-  return numeral.point > MAX_PLACES || numeral.decimals > MAX_PLACES ? Parsed.TooLarge : Parsed.Value;
+  if (count > MAX_DIGITS) return Parsed.TooLarge;
+  number.setCount(count);
+  return max(number.point, number.count - number.point) > MAX_PLACES ? Parsed.TooLarge : Parsed.Value;
 }
 
-function appendDigits(at: usize, end: usize): usize {
-  const digits = numeral.digits;
-  let count = numeral.count;
-  for (; at < end; at++) {
-    const byte = load<u8>(at);
-    if (!isDigit(byte)) break;
-    store<u8>(digits + min(count, MAX_DIGITS), byte);
-    count += i32((count | (byte - ZERO)) !== 0);
+function skipZeros(at: usize, end: usize): usize {
+  while (at < end && load<u8>(at) === ZERO) at++;
+  return at;
+}
+
+/** Copies the digits at `at` to follow the first `count` of `digits`, and returns how many there are. */
+function copyDigits(digits: usize, count: i32, at: usize, end: usize): i32 {
+  const most = <u32>(end - at);
+  let length: u32 = 0;
+  while (true) {
+    const text = v128.load(at + length);
+    v128.store(digits + lesserOf(count + length, MAX_DIGITS), text);
+    const found = <u32>firstSetLane(i8x16.gt_u(i8x16.sub(text, i8x16.splat(ZERO)), i8x16.splat(9)));
+    length += found;
+    if (found < 16 || length >= most) break;
   }
-  numeral.count = count;
+  return lesserOf(length, most);
+}
+
+/** Groups are threes, or as in India twos and a last three. Returns their end, or 0. */
+function appendGroups(at: usize, end: usize): usize {
+  const mark = load<u8>(at);
+  const markLength = thousandsMarkLength(at);
+  for (let continues = true; continues; ) {
+    if (at + markLength >= end || thousandsMarkLength(at) !== markLength) return 0;
+    const length = copyDigits(numeral.digits, numeral.count, at + markLength, end);
+    numeral.count += length;
+    at += markLength + length;
+    continues = at < end && load<u8>(at) === mark;
+    if (length !== 3 && !(length === 2 && continues)) return 0;
+  }
   return at;
 }
 
@@ -153,9 +188,8 @@ function applyExponent(at: usize, end: usize): bool {
   return true;
 }
 
-function thousandsMarkLength(at: usize, decimalMark: u8): usize {
+function thousandsMarkLength(at: usize): usize {
   const byte = load<u8>(at);
-  if (byte === decimalMark) return 0;
   if (byte === COMMA || byte === POINT || byte === SPACE || byte === APOSTROPHE) return 1;
   if (load<u16>(at) === NO_BREAK_SPACE) return 2;
   return threeBytesAt(at) === NARROW_NO_BREAK_SPACE || threeBytesAt(at) === RIGHT_QUOTE ? 3 : 0;

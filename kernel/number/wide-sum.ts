@@ -1,6 +1,6 @@
 import { Arena } from "../memory/arena";
 import { ZERO } from "../memory/bytes";
-import { MAX_DIGITS, Numeral, numeral, powerOfTen } from "./numeral";
+import { MAX_DIGITS, Numeral, powerOfTen, storeDigits } from "./numeral";
 
 const LIMB_DIGITS = 9;
 const LIMB: i64 = 1_000_000_000;
@@ -17,7 +17,7 @@ let termLow = 0;
 let termCount = 0;
 
 /**
- * An exact sum of any size, in base 10^9: limb n counts 10^9n. Limbs are i64 and carry only when the sum is read, which
+ * An exact sum of any size, in base 10^9: limb n counts 10^(9n). Limbs are i64 and carry only when the sum is read, which
  * leaves room for nine billion additions.
  */
 @unmanaged
@@ -56,26 +56,41 @@ export class WideSum {
     this.addLimbs(product, termLow << 1, termCount << 1, 1, arena);
   }
 
-  /** Adds `value` divided by ten to the `scale`; overwrites `numeral`. */
-  addScaled(value: i64, scale: i32, factor: i64, arena: Arena): void {
-    numeral.setScaled(value, scale);
-    this.add(numeral, factor, arena);
+  /** Adds `value` divided by ten to the `scale`. */
+  addScaled(value: i64, scale: i32, arena: Arena): void {
+    if (value === 0) return;
+    const lastPlace = PLACE_BIAS - scale;
+    const padding = lastPlace % LIMB_DIGITS;
+    const low = lastPlace / LIMB_DIGITS - PLACE_BIAS / LIMB_DIGITS;
+    const divisor = powerOfTen(LIMB_DIGITS - padding);
+    const upper = value / divisor;
+    const top = upper / LIMB;
+    const target = this.limbsFrom(low, 3, arena);
+    setLimb(target, 0, limbAt(target, 0) + (value - upper * divisor) * powerOfTen(padding));
+    setLimb(target, 1, limbAt(target, 1) + upper - top * LIMB);
+    setLimb(target, 2, limbAt(target, 2) + top);
   }
 
   toNumeral(out: Numeral): void {
     const count = this.count + CARRY_LIMBS;
     out.negative = !this.carryInto(term, count, 1);
     if (out.negative) this.carryInto(term, count, -1);
-    out.count = 0;
+    let digitCount = 0;
     for (let place = count - 1; place >= 0; place--) {
-      const limb = <u32>limbAt(term, place);
-      if (limb === 0 && out.count === 0) continue;
-      for (let unit: u32 = 100_000_000; unit > 0; unit /= 10) {
-        if (out.count > 0 || limb >= unit) store<u8>(out.digits + out.count++, ZERO + <u8>((limb / unit) % 10));
+      const limb = limbAt(term, place);
+      if (limb === 0 && digitCount === 0) continue;
+      // A leading 1 keeps a later limb's zeros, and lands on the digit before, which is then put back.
+      const at = out.digits + max(digitCount - 1, 0);
+      const before = load<u8>(at);
+      if (digitCount === 0) {
+        digitCount = storeDigits(at, limb);
+      } else {
+        digitCount += storeDigits(at, limb + LIMB) - 1;
+        store<u8>(at, before);
       }
     }
-    out.point = out.count + this.low * LIMB_DIGITS;
-    out.dropTrailingZeros();
+    out.point = digitCount + this.low * LIMB_DIGITS;
+    out.setCount(digitCount);
   }
 
   /** Writes the sum times `sign` as proper limbs. Returns false when that is negative. */
@@ -92,11 +107,15 @@ export class WideSum {
 
   private addLimbs(source: usize, low: i32, count: i32, factor: i64, arena: Arena): void {
     if (count === 0) return;
-    if (this.isEmpty || low < this.low || low + count > this.low + this.count) this.widen(low, low + count, arena);
-    const target = this.limbs + ((low - this.low) << 3);
+    const target = this.limbsFrom(low, count, arena);
     for (let place = 0; place < count; place++) {
       setLimb(target, place, limbAt(target, place) + limbAt(source, place) * factor);
     }
+  }
+
+  @inline private limbsFrom(low: i32, count: i32, arena: Arena): usize {
+    if (low < this.low || low + count > this.low + this.count) this.widen(low, low + count, arena);
+    return this.limbs + ((low - this.low) << 3);
   }
 
   private widen(low: i32, high: i32, arena: Arena): void {

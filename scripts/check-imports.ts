@@ -15,7 +15,7 @@ const ALLOWED: Record<string, string[]> = {
   sort: ["common", "records", "output", "runs", "pool", "merge"],
   rocksdb: ["common", "merge"],
   store: ["common", "rocksdb", "merge"],
-  connectors: ["common", "batch", "pool", "records", "store"],
+  connectors: ["common", "batch", "pool", "records", "runs", "store"],
 };
 const TOP_LAYER = ["cli", "index.ts", "tasks.ts"];
 

@@ -1,7 +1,6 @@
 import { writeRejects } from "../output/write-rejects.js";
 import { ownTask } from "../pool/own-task.js";
 import { type Planned, planReading } from "../records/plan.js";
-import type { LaneReport } from "../records/read/lane.js";
 import { readAll } from "../records/read/read-all.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
 import type { RowFormat } from "../records/row-format.js";
@@ -9,14 +8,16 @@ import type { Workspace } from "../records/workspace.js";
 import type { Rows } from "../runs/merge-kernel.js";
 import { totalBytes } from "../runs/merge-parts.js";
 import { mergeRuns } from "../runs/merge-stage.js";
-import { createRunSpace, type Run, threadBudget } from "../runs/run.js";
+import { createRunSpace, heldBytes, type Run, sendableBytes, threadBudget } from "../runs/run.js";
 import { copyPayloads } from "../runs/tasks.js";
 import type { Terms } from "./options.js";
 import { columnRequestsOf, resolveQuery } from "./query.js";
 import {
   type FinishedPart,
   finishGroups,
+  type Grouped,
   type GroupRun,
+  groupRange,
   groupRecords,
   type MergeSetup,
   rekeyRun,
@@ -50,14 +51,19 @@ export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker
   const space = createRunSpace(workspace);
   const stageFor = (threads: number): StageSetup => ({ query, space, budgetBytes: threadBudget(workspace, threads) });
 
-  let groupRuns: GroupRun[] = [];
-  const { skippedCount, rejects } = await readAll<{ report: LaneReport; runs: GroupRun[] }>({
+  const groupRuns: GroupRun[] = [];
+  const { skippedCount, rejects } = await readAll<Grouped>({
     ...job,
     planned,
     task: ownTask({ groupRecords }),
+    ranges: {
+      task: ownTask({ groupRange }),
+      inlineBytes: sendableBytes(workspace),
+      weigh: ({ runs }) => heldBytes(runs),
+    },
     share: stageFor,
     onResult: ({ runs }) => {
-      groupRuns = groupRuns.concat(runs);
+      for (const run of runs) groupRuns.push(run);
     },
   });
   await writeRejects(job, rejects);

@@ -4,12 +4,13 @@ import type { TaskContext } from "../pool/executor.js";
 import type { Dialect } from "../records/dialect.js";
 import type { Address } from "../records/kernel/exports.js";
 import type { ReadPlan } from "../records/plan.js";
-import { Lane, type LanePart, type LaneReport, type LaneSetup } from "../records/read/lane.js";
+import { Lane, type LanePart, type LaneReport, type LaneSetup, type RecordConsumer } from "../records/read/lane.js";
+import { type RangePart, type RangeReport, type RangeSetup, readRange } from "../records/read/range-lane.js";
 import { newRowWriter, type RowFormat } from "../records/row-format.js";
 import { PartMerger, type Rows, takeRows } from "../runs/merge-kernel.js";
 import { wholeRuns } from "../runs/merge-parts.js";
 import type { LimitedPart } from "../runs/merge-stage.js";
-import { type Run, RunCollector, type RunSpace } from "../runs/run.js";
+import { privateRunSpace, type Run, RunCollector, type RunSpace } from "../runs/run.js";
 import type { Query } from "./query.js";
 import { QueryKernel } from "./query-kernel.js";
 
@@ -36,6 +37,11 @@ export interface GroupRun extends Run {
   numericKeys: boolean[];
 }
 
+export interface Grouped<Report = LaneReport> {
+  report: Report;
+  runs: GroupRun[];
+}
+
 export interface FinishedPart extends Rows {
   /** In place of rows, when the query has an order of its own. */
   runs: Run[];
@@ -46,17 +52,30 @@ function sortBytesOf({ budgetBytes }: StageSetup): number {
 }
 
 /** Reads records into groups, and returns those as sorted runs. */
-export async function groupRecords(
-  part: LanePart,
-  { shared }: TaskContext<LaneSetup & StageSetup>,
-): Promise<{ report: LaneReport; runs: GroupRun[] }> {
+export function groupRecords(part: LanePart, { shared }: TaskContext<LaneSetup & StageSetup>): Promise<Grouped> {
+  return group(shared, (kernel, consumer) => new Lane(kernel, shared).run(part, consumer));
+}
+
+/** The same for one range of a file, on a cluster. */
+export function groupRange(
+  part: RangePart,
+  { shared, emit }: TaskContext<RangeSetup & StageSetup, number>,
+): Promise<Grouped<RangeReport>> {
+  const space = privateRunSpace(shared.space.folder, part.inlineBytes);
+  return group({ ...shared, space }, (kernel, consumer) => readRange(kernel, part, shared, consumer, emit));
+}
+
+async function group<Report extends LaneReport>(
+  shared: StageSetup & Pick<MergeSetup, "plan">,
+  read: (kernel: QueryKernel, consumer: RecordConsumer) => Promise<Report>,
+): Promise<Grouped<Report>> {
   const kernel = new QueryKernel(shared.plan, shared.query);
   const { call } = kernel;
   const collector = new RunCollector(kernel, shared.space, () => ({ numericKeys: kernel.numericKeys }));
   const sorter = call.newSorter(sortBytesOf(shared), Infinity);
   const tableBytes = Math.max(Math.min(shared.budgetBytes - sortBytesOf(shared), LARGEST_TABLE_BYTES), 0);
   const aggregator = call.newAggregator(sorter, tableBytes, kernel.seed);
-  const report = await new Lane(kernel, shared).run(part, {
+  const report = await read(kernel, {
     beforeInput(next, previous) {
       // The table holds keys as they are written, which only their own dialect can read.
       if (previous && !writesKeysAlike(next.dialect, previous.dialect)) call.saveGroups(aggregator);

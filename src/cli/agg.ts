@@ -1,5 +1,11 @@
 import type { Command } from "commander";
-import { addExamples, addInputOptions, addOutputOptions, addResourceOptions } from "./shared-options.js";
+import {
+  addClusterOptions,
+  addExamples,
+  addInputOptions,
+  addOutputOptions,
+  addResourceOptions,
+} from "./shared-options.js";
 
 /** An option that is given twice adds to its list. */
 const joined = (value: string, earlier: string | undefined): string => (earlier ? `${earlier},${value}` : value);
@@ -31,6 +37,7 @@ export function addAggCommand(program: Command): void {
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeAggregate(inputs, options)));
     });
   addResourceOptions(addOutputOptions(addInputOptions(command), "a table on a terminal, by -o's extension, else csv"));
+  addClusterOptions(command);
   addExamples(command, [
     "agg sales-*.csv.gz --by region,sku --select 'count(), sum(amount) as total' --order-by total:desc --limit 20",
     "agg app.jsonl --where 'res.status >= 500' --by 'bucket(time, 5m), route' --select 'count(), p99(ms)'",

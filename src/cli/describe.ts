@@ -1,5 +1,11 @@
 import type { Command } from "commander";
-import { addExamples, addInputOptions, addOutputOptions, addResourceOptions } from "./shared-options.js";
+import {
+  addClusterOptions,
+  addExamples,
+  addInputOptions,
+  addOutputOptions,
+  addResourceOptions,
+} from "./shared-options.js";
 
 export function addDescribeCommand(program: Command): void {
   const command = program
@@ -14,5 +20,6 @@ export function addDescribeCommand(program: Command): void {
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeDescription(inputs, options)));
     });
   addResourceOptions(addOutputOptions(addInputOptions(command), "by -o's extension, else a table"));
+  addClusterOptions(command);
   addExamples(command, ["describe export.csv", "describe app.jsonl.gz --format jsonl"]);
 }

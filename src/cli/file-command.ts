@@ -1,6 +1,8 @@
 import { createReadStream, fstatSync } from "node:fs";
 import { type Readable, Writable } from "node:stream";
 import { invalidOption } from "../common/errors.js";
+import { parseDuration } from "../common/units.js";
+import type { Cluster } from "../connectors/bullmq/cluster.js";
 import type { Output } from "../output/sink.js";
 import type { Input, ReadOptions } from "../records/options.js";
 import type { ResourceOptions } from "../records/workspace.js";
@@ -10,6 +12,8 @@ import { ProgressBar } from "./progress-bar.js";
 export interface FileFlags extends ReadOptions, ResourceOptions {
   output?: string;
   quiet?: boolean;
+  cluster?: string;
+  clusterWait?: string;
 }
 
 /** Gives a library call the command's flags, with its signals, messages, progress bar and standard output. */
@@ -18,20 +22,32 @@ export async function withTerminal<Flags extends FileFlags>(
   call: (options: Omit<Flags, "output"> & { output: Output }) => Promise<unknown>,
 ): Promise<void> {
   const bar = process.stderr.isTTY && !flags.quiet ? new ProgressBar() : undefined;
+  const signal = interruptSignal();
+  const onNotice = ({ message }: { message: string }): void => {
+    bar?.clear();
+    report(message);
+  };
+  let executor: Cluster | undefined;
   try {
+    if (flags.cluster !== undefined) {
+      const waitMs = flags.clusterWait === undefined ? undefined : parseDuration(flags.clusterWait, "--cluster-wait");
+      const { connectCluster } = await import("../connectors/bullmq/cluster.js");
+      executor = await connectCluster(flags.cluster, { waitMs, signal, onNotice });
+    } else if (flags.clusterWait !== undefined) {
+      throw invalidOption("--cluster-wait needs --cluster");
+    }
     await call({
       ...flags,
+      executor,
       output: flags.output === undefined || flags.output === "-" ? standardOutput(bar) : flags.output,
       useCallingThread: true,
-      signal: interruptSignal(),
+      signal,
       onProgress: bar && ((progress) => bar.update(progress)),
-      onNotice({ message }) {
-        bar?.clear();
-        report(message);
-      },
+      onNotice,
     });
   } finally {
     bar?.end();
+    await executor?.close();
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { escapeControls } from "../common/escape-controls.js";
 import type { FileFlags } from "./file-command.js";
-import { addExamples, addResourceOptions } from "./shared-options.js";
+import { addClusterOptions, addExamples, addResourceOptions } from "./shared-options.js";
 
 export function addOneBrcCommand(program: Command): void {
   const command = program
@@ -21,7 +21,7 @@ export function addOneBrcCommand(program: Command): void {
         }),
       );
     });
-  addExamples(addResourceOptions(command), [
+  addExamples(addClusterOptions(addResourceOptions(command)), [
     "generate stations --rows 1e8 -o measurements.txt",
     "1brc measurements.txt",
   ]);

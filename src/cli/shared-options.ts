@@ -37,6 +37,13 @@ export function addResourceOptions(command: Command): Command {
     .option("--quiet", "show no progress");
 }
 
+export function addClusterOptions(command: Command): Command {
+  return command
+    .optionsGroup("Cluster:")
+    .option("--cluster <url>", "run on the workers of this Redis or Valkey, as in redis://localhost")
+    .option("--cluster-wait <duration>", "give up after this long with no worker or no server (default: 30s)");
+}
+
 export function addExamples(command: Command, examples: string[]): Command {
   return command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  millrace ${example}`).join("\n")}`);
 }

@@ -28,7 +28,7 @@ function explainLoading(task: TaskReference, cause: unknown): string {
     : messageOf(cause);
 }
 
-function revive(thrown: Thrown): unknown {
+export function revive(thrown: Thrown): unknown {
   if ("value" in thrown) return thrown.value;
   const { name, message, stack, fields } = thrown;
   const details = thrown.cause && { cause: revive(thrown.cause) };

@@ -1,5 +1,6 @@
+import { realpathSync } from "node:fs";
 import { tmpdir, totalmem } from "node:os";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { MillraceError, throwIfAborted } from "../common/errors.js";
 import { temporary, uniqueName } from "../common/temporary.js";
 import { parseSize } from "../common/units.js";
@@ -20,7 +21,7 @@ export interface ResourceOptions {
   threads?: number;
   /** Past this, the job spills to temporary files. Defaults to a quarter of the machine's or container's memory. */
   memory?: number | string;
-  /** Where temporary files go. */
+  /** Where temporary files go. On a cluster every worker must reach it, so it defaults to the first input's folder. */
   tmp?: string;
   /** A pool or cluster to run on, instead of threads of the job's own. */
   executor?: Executor;
@@ -33,13 +34,17 @@ export interface ResourceOptions {
 /** How much a thread gets through while a worker starts, and how much the library may do without yielding. */
 const WORTH_A_WORKER_BYTES = 8 * 2 ** 20;
 const NO_STALL_BYTES = 256 * 2 ** 10;
+const WORTH_A_CLUSTER_BYTES = 16 * 2 ** 20;
 const PROGRESS_EVERY_MS = 100;
+
+export function parseMemory(memory: ResourceOptions["memory"]): number {
+  const machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return parseSize(memory ?? Math.floor(machineBytes / 4), "--memory");
+}
 
 /** The threads, memory and temporary folder of one job. */
 export class Workspace {
   readonly memoryBytes: number;
-  /** Does not exist until something is written to it. */
-  readonly folder: string;
   /** Aborts when the job does, for any reason. */
   readonly signal: AbortSignal;
   readonly executor: Executor;
@@ -50,16 +55,23 @@ export class Workspace {
   readonly #options: ResourceOptions;
   readonly #controller = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
+  #folder: string;
+  #removeFolder: () => void;
 
   private constructor(options: ResourceOptions) {
     this.#options = options;
-    const machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-    this.memoryBytes = parseSize(options.memory ?? Math.floor(machineBytes / 4), "--memory");
-    this.folder = resolve(options.tmp ?? tmpdir(), `millrace-${uniqueName()}`);
+    this.memoryBytes = parseMemory(options.memory);
+    this.#folder = resolve(options.tmp ?? tmpdir(), `millrace-${uniqueName()}`);
     this.signal = this.#controller.signal;
     this.executor = options.executor ?? new ThreadExecutor({ threads: options.threads });
     this.isOwnExecutor = options.executor === undefined;
     this.callerWorks = this.isOwnExecutor && options.useCallingThread === true;
+    this.#removeFolder = temporary(this.#folder);
+  }
+
+  /** Does not exist until something is written to it. */
+  get folder(): string {
+    return this.#folder;
   }
 
   /** Runs a job, ending it promptly when the signal aborts, and leaves nothing behind. */
@@ -67,7 +79,6 @@ export class Workspace {
     const { signal, onProgress } = options;
     throwIfAborted(signal);
     const workspace = new Workspace(options);
-    const removeFolder = temporary(workspace.folder);
     let fail: (error: unknown) => void = () => {};
     const failed = new Promise<never>((_, reject) => {
       fail = reject;
@@ -89,13 +100,23 @@ export class Workspace {
       clearInterval(timer);
       // Its threads are idle by now, and nobody needs to wait for them to go.
       if (workspace.isOwnExecutor) void (workspace.executor as ThreadExecutor).close();
-      removeFolder();
+      workspace.#removeFolder();
     }
+  }
+
+  /** Other machines do not see this one's temporary folder, but they do see the folder of an input. */
+  shareFolderWith(input: string | undefined): void {
+    if (this.executor.inProcess || this.#options.tmp !== undefined || input === undefined) return;
+    throwIfAborted(this.signal);
+    this.#removeFolder();
+    this.#folder = resolve(dirname(realpathSync(input)), `.millrace-${uniqueName()}`);
+    this.#removeFolder = temporary(this.#folder);
   }
 
   /** How many threads a stage of this size should use; 0 means only the caller's. */
   threadsFor(bytes: number): number {
-    const { concurrency } = this.executor;
+    const { concurrency, inProcess } = this.executor;
+    if (!inProcess && bytes <= WORTH_A_CLUSTER_BYTES) return 0;
     if (!this.isOwnExecutor) return concurrency;
     if (this.#options.threads !== undefined && concurrency > 1) return concurrency;
     if (bytes <= (this.callerWorks ? WORTH_A_WORKER_BYTES : NO_STALL_BYTES) || (this.callerWorks && concurrency === 1))
@@ -116,8 +137,8 @@ export class Workspace {
   }
 
   /** Runs one of millrace's own tasks, whose errors speak for themselves. */
-  execute<Part, Result>(
-    job: Omit<Job<Part, Result>, "signal" | "task"> & { task: OwnTask },
+  execute<Part, Result, Event = unknown>(
+    job: Omit<Job<Part, Result, Event>, "signal" | "task"> & { task: OwnTask },
     onCaller: boolean,
   ): Promise<void> {
     const { module, exportName } = job.task;

@@ -4,7 +4,7 @@ import { type OwnTask, ownTask } from "../pool/own-task.js";
 import type { Workspace } from "../records/workspace.js";
 import { CURSOR_BYTES } from "./merge-kernel.js";
 import { cutIntoParts, type MergePart, totalBytes, wholeRuns } from "./merge-parts.js";
-import { type Run, type RunSpace, threadBudget } from "./run.js";
+import { type Run, type RunSpace, spillRuns, threadBudget } from "./run.js";
 import { mergeIntoRun } from "./tasks.js";
 
 const LARGEST_PART_BYTES = 4 * 2 ** 20;
@@ -80,6 +80,9 @@ async function reduceRuns(
   mostRuns: number,
   onCaller: boolean,
 ): Promise<Run[]> {
+  const inReach = (some: Run[]): Run[] =>
+    onCaller || workspace.executor.inProcess ? some : spillRuns(some, space.folder);
+  runs = inReach(runs);
   while (runs.length > mostRuns) {
     const groupSize = Math.min(Math.ceil(runs.length / mostRuns), mostRuns);
     const parts: MergePart[] = [];
@@ -93,7 +96,7 @@ async function reduceRuns(
     );
     const paths = new Set(runs.flatMap(({ store }) => (store instanceof Uint8Array ? [] : [store.path])));
     for (const path of paths) await rm(path, { force: true });
-    runs = merged;
+    runs = inReach(merged);
   }
   return runs;
 }

@@ -103,6 +103,11 @@ export class Feed {
     Atomics.notify(this.#words, TURN);
   }
 
+  /** The line after the last whole record that was scanned. */
+  get nextLine(): number {
+    return this.memory.handover[2];
+  }
+
   addProgress(bytes: number): void {
     Atomics.add(this.memory.progress, 0, BigInt(bytes));
   }

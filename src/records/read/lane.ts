@@ -17,6 +17,8 @@ export interface LaneSetup {
   feed: FeedMemory;
   /** Where to keep the bad records, if they are wanted. */
   rejectsFolder: string | undefined;
+  /** When the plan holds only some of the job's inputs: how many come before them. */
+  inputsBefore?: number;
 }
 
 export interface LanePart {
@@ -28,7 +30,7 @@ export interface LanePart {
 
 export interface LaneReport {
   /** The first in the chunks that this lane read. */
-  failure?: Failure & { ticket: number };
+  failure?: Failure & { ticket: number; offset?: number };
   skippedCount: number;
   rejects?: RejectLog;
   /** For each column, whether a JSON record had it. */
@@ -46,6 +48,7 @@ export interface RecordConsumer {
 export class Lane {
   readonly #kernel: RecordKernel;
   readonly #plan: ReadPlan;
+  readonly #inputsBefore: number;
   readonly #feed: Feed;
   readonly #scanner: ChunkScanner;
   readonly #rejects: RejectWriter | undefined;
@@ -56,9 +59,10 @@ export class Lane {
   #current: PlannedInput | undefined;
   #descriptor: number | undefined;
 
-  constructor(kernel: RecordKernel, { plan, feed, rejectsFolder }: LaneSetup) {
+  constructor(kernel: RecordKernel, { plan, feed, rejectsFolder, inputsBefore = 0 }: LaneSetup) {
     this.#kernel = kernel;
     this.#plan = plan;
+    this.#inputsBefore = inputsBefore;
     this.#feed = new Feed(feed);
     this.#scanner = new ChunkScanner(kernel, this.#feed, plan.chunkBytes);
     this.#rejects = rejectsFolder === undefined ? undefined : new RejectWriter(rejectsFolder);
@@ -109,7 +113,7 @@ export class Lane {
     }
     const scanned = this.#scanner.scan(this.#load(ticket, input));
     for (const stretch of scanned?.stretches ?? []) {
-      this.#kernel.call.beginRecords(stretch.scanner, this.#input, stretch.offset);
+      this.#kernel.call.beginRecords(stretch.scanner, this.#inputsBefore + this.#input, stretch.offset);
       consumer.consume();
       this.#handleProblems(ticket, stretch);
     }

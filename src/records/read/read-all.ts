@@ -1,3 +1,4 @@
+import { invalidOption } from "../../common/errors.js";
 import type { OwnTask } from "../../pool/own-task.js";
 import { unknownColumn } from "../columns.js";
 import type { Source } from "../input/source.js";
@@ -8,6 +9,7 @@ import { createFeedMemory, Feed } from "./feed.js";
 import type { LanePart, LaneReport, LaneSetup } from "./lane.js";
 import { failureError } from "./problems.js";
 import { pumpStreams } from "./pump.js";
+import { type RangeReading, readInRanges } from "./read-in-ranges.js";
 import { readRejects } from "./rejects.js";
 
 const SHARED_POOL_SLICE_MS = 500;
@@ -19,6 +21,8 @@ export interface Reading<Result> {
   settings: ReadSettings;
   /** Runs a Lane. It is given a LanePart, and as `shared` the LaneSetup and what `share` returns. */
   task: OwnTask;
+  /** For an executor that shares no memory with the caller. Without it, such a one is refused. */
+  ranges?: RangeReading<Result>;
   share(laneCount: number): object;
   onResult(result: Result): void;
 }
@@ -30,6 +34,13 @@ export interface ReadOutcome {
 
 /** Reads every record of every input on the workspace's threads, or throws the error of the first bad one. */
 export async function readAll<Result extends { report: LaneReport }>(reading: Reading<Result>): Promise<ReadOutcome> {
+  const { workspace, ranges } = reading;
+  if (workspace.executor.inProcess) return conclude(reading, await readOnThreads(reading));
+  if (!ranges) throw invalidOption("this job runs only on this machine's threads, not on a cluster");
+  return conclude(reading, await readInRanges(reading, ranges));
+}
+
+async function readOnThreads<Result extends { report: LaneReport }>(reading: Reading<Result>): Promise<LaneReport[]> {
   const { workspace, sources, planned, settings, task } = reading;
   const { plan } = planned;
   const feed = new Feed(createFeedMemory(plan));
@@ -74,7 +85,14 @@ export async function readAll<Result extends { report: LaneReport }>(reading: Re
   ]);
   // After a bad record the lanes end, while the pump may wait for ever on its stream.
   await Promise.race([lanes, pumpStreams(sources, plan, feed).then(() => lanes)]);
+  return reports;
+}
 
+async function conclude(
+  { workspace, planned, settings }: Pick<Reading<never>, "workspace" | "planned" | "settings">,
+  reports: LaneReport[],
+): Promise<ReadOutcome> {
+  const { plan } = planned;
   const [failure] = reports.flatMap((report) => report.failure ?? []).sort((a, b) => a.ticket - b.ticket);
   if (failure) throw failureError(failure, plan.inputs[failure.input].name);
   workspace.endStage();

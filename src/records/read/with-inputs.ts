@@ -19,6 +19,7 @@ export async function withInputs<Result>(
   try {
     return await Workspace.use(options, async (workspace) => {
       sources = await openSources(inputs, settings.encoding);
+      workspace.shareFolderWith(sources.find(({ path }) => path !== undefined)?.path);
       workspace.expect(sources.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0));
       return job({ workspace, sources, settings });
     });

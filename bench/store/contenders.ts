@@ -2,8 +2,8 @@
 import { createRequire } from "node:module";
 import { ClassicLevel } from "classic-level";
 import { open as openLmdb } from "lmdb";
-import { mergeBatchesAsync } from "../../dist/merge.js";
-import { openStore } from "../../dist/store.js";
+import { mergeBatchesAsync } from "millrace/merge";
+import { openStore } from "millrace/store";
 
 export interface BenchEvent {
   topic: string;

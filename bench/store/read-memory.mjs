@@ -1,6 +1,6 @@
 // node read-memory.mjs FOLDER: reads a whole store and prints how many events it had and the peak memory in MiB.
 // Plain JavaScript, so that no TypeScript loader is counted.
-import { ALL_TOPICS, openStore } from "../../dist/store.js";
+import { ALL_TOPICS, openStore } from "millrace/store";
 
 const store = await openStore(process.argv[2], { readOnly: true });
 let count = 0;

@@ -35,13 +35,6 @@ export function isLogFile(name: string): boolean {
   return LOG_FILE.test(name);
 }
 
-/** Makes the names in a folder survive a power cut. Windows has no such call. */
-export async function syncFolder(folder: string): Promise<void> {
-  if (process.platform === "win32") return;
-  const handle = await open(folder, "r");
-  await handle.sync().finally(() => handle.close());
-}
-
 export async function createFolder(path: string): Promise<void> {
   const folder = resolve(path);
   try {

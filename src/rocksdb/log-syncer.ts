@@ -1,8 +1,9 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { join } from "node:path";
 import { ioError } from "../common/io-error.js";
+import { syncFolder } from "../common/sync-folder.js";
 import type { Binding } from "./binding.js";
-import { isLogFile, listFolder, syncFolder } from "./folder.js";
+import { isLogFile, listFolder } from "./folder.js";
 
 /** Forces the write-ahead log to disk, which the binding itself never does. */
 export class LogSyncer {

@@ -3,8 +3,9 @@ import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { MillraceError, throwIfAborted } from "../common/errors.js";
 import { ioError } from "../common/io-error.js";
+import { syncFolder } from "../common/sync-folder.js";
 import type { Binding } from "../rocksdb/binding.js";
-import { createFolder, listFolder, openFolder, syncFolder } from "../rocksdb/folder.js";
+import { createFolder, listFolder, openFolder } from "../rocksdb/folder.js";
 import { damagedError, newerFormatError } from "./format.js";
 
 export interface OpenSettings {

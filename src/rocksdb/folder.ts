@@ -1,9 +1,10 @@
 // What the files in a database's folder tell, and the opening that depends on it.
-import { mkdir, open, readdir, readFile, realpath } from "node:fs/promises";
+import { mkdir, readdir, readFile, realpath } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { invalidOption, MillraceError, throwIfAborted } from "../common/errors.js";
 import { ioError } from "../common/io-error.js";
+import { syncFolder } from "../common/sync-folder.js";
 import { Binding, type BindingOptions } from "./binding.js";
 
 export const DEFAULT_FAMILY = "default";

@@ -127,7 +127,7 @@ export class QueryKernel extends RecordKernel {
       );
       if (!constant)
         throw invalidOption(
-          `--where: '${operand}' is not a ${kind === "time" ? "time such as '2026-03-01 12:00'" : kind}`,
+          `--where: '${operand}' is not a ${kind === "time" ? "time such as '2026-03-01 12:00'; to compare text, put :text after the column" : kind}`,
         );
       return constant;
     });

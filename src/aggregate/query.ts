@@ -46,7 +46,7 @@ type Resolve = (column: ColumnName, kind: ColumnRequest["kind"]) => Use;
 
 const READS_TEXT: Statistic[] = ["count", "distinct", "first", "last"];
 const LOOKS_LIKE_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?$/i;
-const LOOKS_LIKE_NUMBER = /^[-+]?\d+(?:\.\d+)?$/;
+const LOOKS_LIKE_NUMBER = /^[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?$/i;
 /** The outcomes of `=` and `!=`. */
 const EQUALITIES = [2, 5];
 

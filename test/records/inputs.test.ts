@@ -47,6 +47,12 @@ describe("JSON Lines", () => {
     expect(error).toMatchObject({ code: "BAD_RECORD", position: { line: 2 } });
   });
 
+  test("numbers have a decimal point, whatever the strings beside them hold", async () => {
+    const lines = ['{"v":1.234,"w":"1,5"}'];
+    expect((await failureOf(ofJson(lines, { select: "sum(v), sum(w)" }))).position.column).toBe("w");
+    expect((await failureOf(ofJson(lines, { select: "sum(v)", decimal: "," }))).code).toBe("INVALID_OPTION");
+  });
+
   test("nesting has a limit", async () => {
     const nested = (depth) => [`{"v":1,"x":${"[".repeat(depth - 1)}${"]".repeat(depth - 1)}}`];
     expect(await ofJson(nested(512), { select: "sum(v)" })).toBe("1\n");

@@ -26,6 +26,7 @@ const SAVED = {
   "blank and separator-only rows": `\n,,\n${table(",", "\n\n,,\n")}`,
   "a thousand blank rows below the header": CLEAN.replace("\n", "\n".repeat(1000)),
   "a title": `Sales in the first quarter\n\n${CLEAN}`,
+  "a title with a comma": `Sales, first quarter\n${CLEAN}`,
   "a padded title": `Sales,,\n,,\n${CLEAN}`,
   "# lines": `# made by a, b, c\n#draft\n${CLEAN}`,
   "a quote in a # line": `# sizes,"in inches\n${table(",", "\n", quoted)}`,
@@ -66,6 +67,8 @@ describe("the first rows", () => {
     ["a header may start with #", "#id,n\na,1\nb,2\n", 2],
     ["a record may start with #", "#f00,1\n#0f0,2\nblue,3\n", 3],
     ["records that start with # stay above an odd record", "#1,5\n#2,6\nx,oops\ny,7\nz,8\n", 5],
+    ["a padded title is no header, even above text", "Report,,\nk,v,w\na,x,y\n", 1],
+    ["a header that lacks the trailing separator is no title", "k,v\na,x,\nc,1,\nd,2,\n", 3],
     ["an empty file has no rows", "", 0],
   ])("%s", async (_, content, count) => {
     expect(await aggOf(content)).toBe(`${count}\n`);

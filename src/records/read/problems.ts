@@ -92,7 +92,7 @@ export function complaintOf(
       return inColumn("is not UTF-8: name the file's encoding with --encoding, such as windows-1252");
     case "notNumber":
       return inColumn(
-        `is not a number: ${/^[-+\d\s]*[.,][\d\s.,]+$/.test(bare) ? "set the decimal mark with --decimal, or " : ""}${SKIP}`,
+        `is not a number: ${dialect.syntax !== "jsonl" && /^[-+\d\s]*[.,][\d\s.,]+$/.test(bare) ? "set the decimal mark with --decimal, or " : ""}${SKIP}`,
       );
     case "ambiguousNumber":
       return inColumn("may have a decimal or a thousands mark: give --decimal . or --decimal ,", "AMBIGUOUS_INPUT");

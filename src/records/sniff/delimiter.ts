@@ -33,6 +33,16 @@ export function countNames(row: HeadRow, names: string[]): number {
   return names.filter((name) => matchName(row.cells, name).length > 0).length;
 }
 
+/** The first of the rows that hold the most of the names, and how many it holds. */
+export function findNames(rows: HeadRow[], names: string[]): { place: number; count: number } {
+  let best = { place: 0, count: 0 };
+  for (let place = 0; place < rows.length && best.count < names.length; place++) {
+    const count = countNames(rows[place], names);
+    if (count > best.count) best = { place, count };
+  }
+  return best;
+}
+
 /** Undefined when nothing divides the rows. `names` are the columns that were asked for by name. */
 export function findDelimiter(
   probe: Probe,
@@ -46,9 +56,8 @@ export function findDelimiter(
       .split(head, start, { ...base, delimiter }, SAMPLE_ROWS)
       .filter((row) => !isBlankRow(row) && !(row.cells.length === 1 && row.cells[0].startsWith(base.comment ?? "#")));
     const { width, count } = usualWidth(rows);
-    const nameCounts = rows.slice(0, MAX_TITLE_ROWS).map((row) => countNames(row, names));
-    const nameCount = Math.max(0, ...nameCounts);
-    const namedWidth = nameCount > 0 ? rows[nameCounts.indexOf(nameCount)].cells.length : 0;
+    const { place, count: nameCount } = findNames(rows.slice(0, MAX_TITLE_ROWS), names);
+    const namedWidth = nameCount > 0 ? rows[place].cells.length : 0;
     return { delimiter, width, share: count / rows.length, namedWidth, nameCount };
   });
   const [best, ...others] = fits

@@ -1,6 +1,6 @@
 // Where a delimited file's table starts, and whether it starts with names. No row here is blank.
 import type { ValueKind } from "../kernel/exports.js";
-import { countNames, MAX_TITLE_ROWS, usualWidth } from "./delimiter.js";
+import { countNames, findNames, MAX_TITLE_ROWS, usualWidth } from "./delimiter.js";
 import type { HeadRow, Probe } from "./probe.js";
 
 const COMPARED_ROWS = 20;
@@ -15,18 +15,19 @@ export function lookOf(probe: Probe, row: HeadRow | undefined, below: HeadRow[])
   const cells = row?.cells ?? [];
   const compared = below.slice(0, COMPARED_ROWS);
   const kindOf = (cell: string): ValueKind => (probe.isNumber(cell) ? "number" : probe.isTime(cell) ? "time" : "text");
-  const looks = new Set<Look>();
-  for (const [column, cell] of cells.entries()) {
-    if (probe.isMissing(cell)) continue;
+  const lookOfCell = (cell: string, column: number): Look => {
+    if (probe.isMissing(cell)) return "unclear";
     const others = compared.map((other) => other.cells[column] ?? "").filter((other) => !probe.isMissing(other));
     // With nothing below it, a cell is compared with itself.
     const kinds = (others.length > 0 ? others : [cell]).map(kindOf);
     const usual = VALUE_KINDS.find((kind) => kinds.filter((other) => other === kind).length * 2 >= kinds.length);
-    if (usual) looks.add(kindOf(cell) === usual ? "data" : "header");
-  }
-  if (looks.has("data") && hasRunOfYears(cells) && !compared.some((other) => hasRunOfYears(other.cells)))
-    return "unclear";
-  return looks.size === 1 ? [...looks][0] : "unclear";
+    return usual === undefined ? "unclear" : kindOf(cell) === usual ? "data" : "header";
+  };
+  const hasName = cells.some((cell, column) => lookOfCell(cell, column) === "header");
+  const hasValue = cells.some((cell, column) => kindOf(cell) !== "text" && lookOfCell(cell, column) === "data");
+  if (hasName === hasValue) return "unclear";
+  if (hasName) return "header";
+  return hasRunOfYears(cells) && !compared.some((other) => hasRunOfYears(other.cells)) ? "unclear" : "data";
 }
 
 /** As in `region,2025,2026`. */
@@ -49,8 +50,9 @@ export function countRowsAbove(rows: HeadRow[], { probe, names, header, isHashLi
   const lookAt = (place: number, firstBelow = place + 1): Look => lookOf(probe, rows[place], rows.slice(firstBelow));
   const isFull = ({ cells }: HeadRow): boolean => cells.length === width;
   // A spreadsheet pads a title with empty cells.
-  const isNarrow = ({ cells }: HeadRow): boolean =>
-    cells.length * 2 <= width || (width > 1 && cells.slice(1).every((cell) => cell === ""));
+  const isPadded = ({ cells }: HeadRow): boolean => width > 1 && cells.slice(1).every((cell) => cell === "");
+  const isNarrow = (row: HeadRow): boolean => row.cells.length * 2 <= width || isPadded(row);
+  const isOutOfShape = (row: HeadRow): boolean => isNarrow(row) || isHashLine(row) || !isFull(row);
 
   const hashCount = countHashLines();
   return header === false ? hashCount : findHeader(hashCount);
@@ -76,21 +78,21 @@ export function countRowsAbove(rows: HeadRow[], { probe, names, header, isHashLi
   /** Rows are titles only when a header follows them, so that a short first record is an error and not lost. */
   function findHeader(first: number): number {
     const candidates = rows.slice(first, first + MAX_TITLE_ROWS);
-    const nameCounts = candidates.map((row) => countNames(row, names));
-    const mostNames = Math.max(0, ...nameCounts);
-    if (mostNames > 0) {
-      const named = first + nameCounts.indexOf(mostNames);
+    const named = findNames(candidates, names);
+    if (named.count > 0) {
+      const place = first + named.place;
       const isTitle = (row: HeadRow, above: number): boolean =>
-        isNarrow(row) ||
-        isHashLine(row) ||
-        !isFull(row) ||
-        (lookAt(named) === "header" && lookAt(first + above, named + 1) !== "data");
-      return rows.slice(first, named).every(isTitle) ? named : first;
+        isOutOfShape(row) || (lookAt(place) === "header" && lookAt(first + above, place + 1) !== "data");
+      return rows.slice(first, place).every(isTitle) ? place : first;
     }
-    const wide = first + candidates.findIndex((row) => !isNarrow(row) && !isHashLine(row));
-    if (wide <= first || isHashLine(rows[first])) return first;
-    const look = lookAt(wide);
-    return look === "header" || (look === "unclear" && header) ? wide : first;
+    const place = first + candidates.findIndex((row) => !isOutOfShape(row));
+    if (place <= first || isHashLine(rows[first])) return first;
+    const lacksOnlyTrailingDelimiter = rows[first].cells.length === width - 1 && rows[place].cells.at(-1) === "";
+    if (lacksOnlyTrailingDelimiter) return first;
+    const look = lookAt(place);
+    if (look !== "unclear") return look === "header" ? place : first;
+    const isPlainlyTitle = (row: HeadRow): boolean => (header ? isNarrow(row) : width > 2 && isFull(row));
+    return rows.slice(first, place).every(isPlainlyTitle) ? place : first;
   }
 }
 

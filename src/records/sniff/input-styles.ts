@@ -1,5 +1,5 @@
 // Settles each input's decimal mark and order of day and month.
-import { MillraceError } from "../../common/errors.js";
+import { invalidOption, MillraceError } from "../../common/errors.js";
 import type { Dialect } from "../dialect.js";
 import type { Probe } from "./probe.js";
 import { findDayOrder, weighDecimalMarks } from "./value-style.js";
@@ -26,6 +26,9 @@ export class InputStyles {
     if (this.#dateFormat === "dmy") dialect.dayOrder = "dayFirst";
     else if (this.#dateFormat === "mdy") dialect.dayOrder = "monthFirst";
     else dialect.dayOrder = findDayOrder(this.#probe, sample.times);
+    if (dialect.syntax === "jsonl" && dialect.decimalMark === ",") {
+      throw invalidOption(`--decimal , does not apply to ${file}: JSON numbers have a decimal point`);
+    }
     const doubtful = dialect.decimalMark ? undefined : this.#findDecimalMark(dialect, sample);
     this.#inputs.push({ file, dialect, doubtful });
   }
@@ -44,6 +47,8 @@ export class InputStyles {
       const marks = marksByDelimiter.get(dialect.delimiter);
       if (dialect.dayOrder === "unknown" && dayOrders.size === 1) [dialect.dayOrder] = dayOrders;
       if (!dialect.decimalMark && marks?.size === 1) [dialect.decimalMark] = marks;
+      // With a decimal comma, the JSON number 1.234 would be read as thousands.
+      if (dialect.syntax === "jsonl" && dialect.decimalMark === ",") dialect.decimalMark = undefined;
       if (dialect.decimalMark || doubtful === undefined) continue;
       const message = `${file}: "${doubtful}" may have a decimal or a thousands mark: give --decimal . or --decimal ,`;
       throw new MillraceError("AMBIGUOUS_INPUT", message, { position: { file } });

@@ -3,3 +3,4 @@ export * from "./exports/aggregate";
 export * from "./exports/filter";
 export * from "./exports/order";
 export * from "./exports/records";
+export * from "./exports/sort";

@@ -11,3 +11,4 @@ export type { FormatOptions, Input, InputFormat, Notice, ReadOptions } from "./r
 export { readRecords } from "./records/split/read-records.js";
 export { type FilePart, type SplitFileOptions, splitFile } from "./records/split/split-file.js";
 export type { Progress, ResourceOptions } from "./records/workspace.js";
+export * from "./sort/index.js";

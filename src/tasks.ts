@@ -2,3 +2,4 @@
 export * from "./aggregate/tasks.js";
 export * from "./generate/tasks.js";
 export * from "./runs/tasks.js";
+export * from "./sort/tasks.js";

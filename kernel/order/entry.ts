@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { compareBytes, lesserOf } from "../memory/bytes";
+import { compareBytes, equalBytes, lesserOf } from "../memory/bytes";
 
 /**
  * What is sorted and merged: this header, a key, then a payload. A run is entries back to back, in key order.
@@ -32,6 +32,10 @@ export class Entry {
 
   @inline compareKey(key: usize, length: usize): i32 {
     return compareBytes(this.key, this.keyLength, key, length);
+  }
+
+  @inline hasGroup(key: usize, length: usize): bool {
+    return this.groupLength === length && equalBytes(this.key, key, length);
   }
 }
 

@@ -1,11 +1,11 @@
 // The one order, as bytes: keys compare with `compareBytes`. No key is the start of another, so keys can be joined.
 //
-//   text     each UTF-8 byte plus one, then 0
+//   text     each UTF-8 byte plus one, then 0; where any bytes may occur, 0xfe and 0xff are 0xff and then 1 or 2
 //   number   ZERO_TAG, or a tag for the exponent, pairs of digits and 0; all inverted when negative
 //   time     TIME_TAG, seconds and nanoseconds, big-endian
 //   In a key of numbers or times, other text follows OTHER_TAG, and a missing value is MISSING_TAG alone.
 import { ByteList } from "../memory/byte-list";
-import { findByte, ZERO } from "../memory/bytes";
+import { findByte, headMask, lesserOf, ZERO } from "../memory/bytes";
 import { Numeral } from "../number/numeral";
 
 const ZERO_TAG: u8 = 0x80;
@@ -24,6 +24,45 @@ export function pushTextKey(out: ByteList, start: usize, length: usize): void {
   shiftBytes(at, start, length, 1);
   store<u8>(at + length, 0);
   out.end = at + length + 1;
+}
+
+/** Like `pushTextKey`, for any bytes. Returns whether they are all ASCII. */
+export function pushBytesKey(out: ByteList, start: usize, length: usize): bool {
+  const at = out.reserve(length + 1);
+  const one = i8x16.splat(1);
+  let seen = i8x16.splat(0);
+  let done: usize = 0;
+  for (; done + 16 < length; done += 16) {
+    const bytes = v128.load(start + done);
+    seen = i8x16.max_u(seen, bytes);
+    v128.store(at + done, i8x16.add(bytes, one));
+  }
+  const last = v128.and(v128.load(start + done), headMask(length - done));
+  seen = i8x16.max_u(seen, last);
+  v128.store(at + done, i8x16.add(last, one));
+  store<u8>(at + length, 0);
+  const isAscii = i8x16.bitmask(seen) === 0;
+  if (isAscii || !v128.any_true(i8x16.ge_u(seen, i8x16.splat(<i8>0xfe)))) out.end = at + length + 1;
+  else pushEscapedKey(out, start, start + length);
+  return isAscii;
+}
+
+function pushEscapedKey(out: ByteList, at: usize, end: usize): void {
+  for (; at < end; at++) {
+    const byte = load<u8>(at);
+    if (byte >= 0xfe) out.push<u8>(0xff);
+    out.push<u8>(byte >= 0xfe ? byte - 0xfd : byte + 1);
+  }
+  out.push<u8>(0);
+}
+
+/** How many bytes two keys share at their start, up to `most`. */
+export function sharedLength(one: usize, other: usize, most: u32): u32 {
+  for (let done: u32 = 0; done < most; done += 16) {
+    const differences = i8x16.bitmask(i8x16.ne(v128.load(one + done), v128.load(other + done)));
+    if (differences) return lesserOf(done + ctz(differences), most);
+  }
+  return most;
 }
 
 export function skipTextKey(at: usize): usize {
@@ -94,9 +133,15 @@ export function readNumberKey(at: usize, out: Numeral): usize {
 }
 
 export function pushTimeKey(out: ByteList, seconds: i64, nanoseconds: u32): void {
-  out.push<u8>(TIME_TAG);
-  pushOrdinalKey(out, <u64>seconds ^ ((<u64>1) << 63));
-  out.push<u32>(bswap(nanoseconds));
+  const at = out.reserve(TIME_KEY_BYTES);
+  store<u8>(at, TIME_TAG);
+  store<u64>(at, bswap(<u64>seconds ^ ((<u64>1) << 63)), 1);
+  store<u32>(at, bswap(nanoseconds), 9);
+  out.end = at + TIME_KEY_BYTES;
+}
+
+export function readTimeKeyNanoseconds(at: usize): u32 {
+  return bswap(load<u32>(at, 9));
 }
 
 export function readTimeKeySeconds(at: usize): i64 {

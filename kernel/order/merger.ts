@@ -2,14 +2,16 @@ import { readRun } from "../host";
 import { ByteList } from "../memory/byte-list";
 import { equalBytes } from "../memory/bytes";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
+import { sharedLength } from "./keys";
 
 const ENDED_WORD: u64 = u64.MAX_VALUE;
 
-/** One input's entries, read through a buffer. */
+/** One input's entries, read through a buffer; with no `readBytes`, they are handed to it by `point`. */
 class Cursor {
   /** Null once the input has ended. */
   entry: Entry | null = null;
   private next: usize = 0;
+  private end: usize = 0;
   private readonly buffer: ByteList;
 
   constructor(
@@ -21,11 +23,20 @@ class Cursor {
 
   rewind(): void {
     this.buffer.clear();
-    this.next = this.buffer.start;
+    this.point(this.buffer.start, this.buffer.start);
+  }
+
+  point(start: usize, end: usize): void {
+    this.next = start;
+    this.end = end;
+  }
+
+  @inline get isDrained(): bool {
+    return this.next === this.end;
   }
 
   @inline advance(): Entry | null {
-    const left = this.buffer.end - this.next;
+    const left = this.end - this.next;
     const isBuffered = left >= ENTRY_HEADER_BYTES && left >= changetype<Entry>(this.next).size;
     const entry = isBuffered || this.refill() ? changetype<Entry>(this.next) : null;
     if (entry) this.next = entry.end;
@@ -34,13 +45,14 @@ class Cursor {
   }
 
   private refill(): bool {
+    if (this.readBytes === 0) return false;
     const buffer = this.buffer;
     const left = buffer.end - this.next;
     memory.copy(buffer.start, this.next, left);
     buffer.end = buffer.start + left;
     while (true) {
       const size = buffer.length < ENTRY_HEADER_BYTES ? ENTRY_HEADER_BYTES : changetype<Entry>(buffer.start).size;
-      this.next = buffer.start;
+      this.point(buffer.start, buffer.end);
       if (buffer.length >= size) break;
       const room = max(this.readBytes, size) - buffer.length;
       const bytes = readRun(this.input, buffer.reserve(room), room);
@@ -74,21 +86,44 @@ export class Merger {
   open(inputCount: u32): void {
     const low = this.low;
     const high = this.high;
-    while (<u32>this.cursors.length < inputCount) this.cursors.push(new Cursor(this.cursors.length, this.readBytes));
-    let depth: u32 = 0;
-    while (depth < min(low.length, high.length) && load<u8>(low.start + depth) === load<u8>(high.start + depth))
-      depth++;
+    const depth = sharedLength(low.start, high.start, <u32>min(low.length, high.length));
     this.depth = depth;
     this.highWord = high.length === 0 ? ENDED_WORD : 0;
     for (let index: u32 = 0; index < 8 && depth + index < high.length; index++) {
       this.highWord |= (<u64>load<u8>(high.start + depth + index)) << (56 - (index << 3));
     }
     for (let input: u32 = 0; input < inputCount; input++) {
-      const cursor = this.cursors[input];
+      const cursor = this.cursorOf(input);
       cursor.rewind();
       let entry = cursor.advance();
       while (entry && entry.compareKey(low.start, low.length) < 0) entry = cursor.advance();
     }
+    this.start(inputCount);
+  }
+
+  /** Gives an input its next entries; none ends it. They must stay in place until it is starved. */
+  feed(input: u32, start: usize, end: usize): void {
+    this.cursorOf(input).point(start, end);
+  }
+
+  /** Like `open`, for inputs that have each been fed, and whose keys all share `depth` bytes. */
+  openFed(inputCount: u32, depth: u32): void {
+    this.depth = depth;
+    for (let input: u32 = 0; input < inputCount; input++) this.cursors[input].advance();
+    this.start(inputCount);
+  }
+
+  /** The input of the entry last given, if it must be fed before `next`; else -1. */
+  @inline get starvedInput(): i32 {
+    return this.cursors[this.winner].isDrained ? this.winner : -1;
+  }
+
+  private cursorOf(input: u32): Cursor {
+    while (<u32>this.cursors.length <= input) this.cursors.push(new Cursor(this.cursors.length, this.readBytes));
+    return this.cursors[input];
+  }
+
+  private start(inputCount: u32): void {
     this.inputCount = inputCount;
     this.started = false;
     this.nodes.reserve(inputCount << 4);

@@ -10,19 +10,24 @@ const MAX_DIGIT_BITS = 12;
 const bucketEnds = heap.alloc(4 << MAX_DIGIT_BITS);
 /** Ranges still to sort, as three u32: start, end and the depth of the words that their items hold. */
 const pending = new ByteList();
+let settledBytes: u32 = 0;
 
 export function entryOf(item: usize): Entry {
   return load<Entry>(item, 8);
 }
 
-export function setItem(item: usize, entry: Entry): void {
-  store<u64>(item, entry.wordAt(0));
+export function setItem(item: usize, entry: Entry, depth: u32): void {
+  store<u64>(item, entry.wordAt(depth));
   store<Entry>(item, entry, 8);
 }
 
-/** `spare` has as much room as the items. */
-export function sortItems(start: usize, end: usize, spare: usize): void {
-  schedule(start, end, 0);
+/**
+ * `spare` has as much room as the items. All keys share their first `depth` bytes, and the items are already in the
+ * order of their keys' last `risingBytes`.
+ */
+export function sortItems(start: usize, end: usize, spare: usize, depth: u32, risingBytes: u32): void {
+  settledBytes = risingBytes;
+  schedule(start, end, depth);
   while (pending.length > 0) {
     pending.end -= 12;
     sortRange(load<u32>(pending.end), load<u32>(pending.end, 4), load<u32>(pending.end, 8), spare);
@@ -104,7 +109,7 @@ function descendIntoTies(start: usize, end: usize, depth: u32): void {
     let tiesEnd = start + ITEM_BYTES;
     while (tiesEnd < end && load<u64>(tiesEnd) === word) tiesEnd += ITEM_BYTES;
     // No key is the start of another, so when one of the ties has ended they are all equal.
-    if (tiesEnd - start > ITEM_BYTES && entryOf(start).keyLength > deeper) {
+    if (tiesEnd - start > ITEM_BYTES && entryOf(start).keyLength > deeper + settledBytes) {
       for (let item = start; item < tiesEnd; item += ITEM_BYTES) store<u64>(item, entryOf(item).wordAt(deeper));
       schedule(start, tiesEnd, deeper);
     }

@@ -1,5 +1,6 @@
 import { ByteList } from "../memory/byte-list";
 import { Entry, EntryWriter } from "./entry";
+import { sharedLength } from "./keys";
 import { entryOf, ITEM_BYTES, setItem, sortItems } from "./radix-sort";
 import { RunWriter } from "./run-writer";
 
@@ -8,7 +9,13 @@ const LEAST_LIMITED_BATCH: f64 = 32768;
 
 /** Collects entries, written as for an EntryWriter and ended by `commit`, and writes them out as sorted runs. */
 export class Sorter extends EntryWriter {
+  /** How many bytes at the end of each key rise from one entry to the next, and so need no sorting. */
+  risingBytes: u32 = 0;
+  /** Whether a run keeps only the first entry of each group. */
+  isUnique: bool = false;
   private count: u32 = 0;
+  /** How many bytes all the collected keys share. */
+  private depth: u32 = 0;
   private readonly runWriter: RunWriter = new RunWriter();
   private readonly batchCount: u32;
   /** The last key of a run that was cut at the limit: nothing after it can be wanted. */
@@ -30,6 +37,9 @@ export class Sorter extends EntryWriter {
 
   @inline commit(): void {
     this.end();
+    const entry = this.entry;
+    const most = this.count === 0 ? entry.keyLength : this.depth;
+    this.depth = sharedLength(changetype<Entry>(this.out.start).key, entry.key, most);
     const count = ++this.count;
     if (this.out.length + count * 2 * ITEM_BYTES >= this.capacityBytes || count >= this.batchCount) this.flush();
   }
@@ -41,21 +51,20 @@ export class Sorter extends EntryWriter {
     const items = (out.reserve(2 * itemBytes + ITEM_BYTES) + ITEM_BYTES - 1) & ~(ITEM_BYTES - 1);
     for (let at = out.start, item = items; at < out.end; item += ITEM_BYTES) {
       const entry = changetype<Entry>(at);
-      setItem(item, entry);
+      setItem(item, entry, this.depth);
       at = entry.end;
     }
-    sortItems(items, items + itemBytes, items + itemBytes);
-    if (<f64>this.count > this.limit) this.writeFirst(items, items + <usize>this.limit * ITEM_BYTES);
-    else this.write(items, items + itemBytes, out.length);
+    sortItems(items, items + itemBytes, items + itemBytes, this.depth, this.risingBytes);
+    const end = this.isUnique ? dropRepeats(items, items + itemBytes) : items + itemBytes;
+    if (<f64>((end - items) / ITEM_BYTES) > this.limit) this.writeFirst(items, items + <usize>this.limit * ITEM_BYTES);
+    else this.write(items, end, this.isUnique ? sizeOf(items, end) : out.length);
     out.clear();
     this.count = 0;
   }
 
   private writeFirst(items: usize, end: usize): void {
     if (items === end) return;
-    let bytes: usize = 0;
-    for (let item = items; item < end; item += ITEM_BYTES) bytes += entryOf(item).size;
-    this.write(items, end, bytes);
+    this.write(items, end, sizeOf(items, end));
     const last = entryOf(end - ITEM_BYTES);
     this.bound.clear();
     this.bound.pushBytes(last.key, last.keyLength);
@@ -67,4 +76,21 @@ export class Sorter extends EntryWriter {
     for (let item = items; item < end; item += ITEM_BYTES) runWriter.add(entryOf(item));
     runWriter.end();
   }
+}
+
+function sizeOf(items: usize, end: usize): usize {
+  let bytes: usize = 0;
+  for (let item = items; item < end; item += ITEM_BYTES) bytes += entryOf(item).size;
+  return bytes;
+}
+
+/** Returns the items' new end. */
+function dropRepeats(items: usize, end: usize): usize {
+  let kept = items;
+  for (let item = items + ITEM_BYTES; item < end; item += ITEM_BYTES) {
+    if (entryOf(item).hasGroup(entryOf(kept).key, entryOf(kept).groupLength)) continue;
+    kept += ITEM_BYTES;
+    v128.store(kept, v128.load(item));
+  }
+  return kept + ITEM_BYTES;
 }

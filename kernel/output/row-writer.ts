@@ -33,6 +33,7 @@ const NULL_BYTES: u32 = 0x6c6c756e;
 /** Writes cells as rows of text. The host gives the fixed text before each cell and after the last. */
 export class RowWriter {
   out: ByteList = new ByteList(1 << 16);
+  delimiter: u8 = COMMA;
   private readonly separators: ByteList[] = [];
   private index: i32 = 0;
 
@@ -40,7 +41,9 @@ export class RowWriter {
   constructor(
     private readonly format: Format,
     private readonly quoteNumbers: bool,
-  ) {}
+  ) {
+    if (format === Format.Tsv) this.delimiter = TAB;
+  }
 
   addSeparator(start: usize, length: usize): void {
     const separator = new ByteList(length);
@@ -58,6 +61,11 @@ export class RowWriter {
     this.separate();
     if (this.quoteNumbers) pushJsonString(this.out, start, length);
     else this.out.pushBytes(start, length);
+  }
+
+  verbatim(start: usize, length: usize): void {
+    this.separate();
+    this.out.pushBytes(start, length);
   }
 
   missing(): void {
@@ -97,7 +105,7 @@ export class RowWriter {
   }
 
   @inline private needsQuotes(start: usize, length: usize): bool {
-    const delimiter = i8x16.splat(this.format === Format.Tsv ? TAB : COMMA);
+    const delimiter = i8x16.splat(this.delimiter);
     // A spreadsheet may take a semicolon or a tab for the delimiter, and what follows it for a cell.
     const other = i8x16.splat(this.format === Format.Excel ? SEMICOLON : QUOTE);
     const tab = i8x16.splat(this.format === Format.Excel ? TAB : QUOTE);

@@ -5,8 +5,10 @@ import { addAggCommand } from "./agg.js";
 import { addDescribeCommand } from "./describe.js";
 import { addGenerateCommand } from "./generate.js";
 import { addIngestCommand } from "./ingest.js";
+import { addMergeCommand } from "./merge.js";
 import { addOneBrcCommand } from "./one-brc.js";
 import { exitQuietlyOnClosedPipe, report, signalExitCode } from "./process.js";
+import { addSortCommand } from "./sort.js";
 import { addStoreCommand } from "./store.js";
 import { addWorkerCommand } from "./worker.js";
 
@@ -25,6 +27,8 @@ const program = new Command("millrace")
   .description("Group, sort and merge huge record files on every core.")
   .exitOverride();
 addAggCommand(program);
+addSortCommand(program);
+addMergeCommand(program);
 addDescribeCommand(program);
 addOneBrcCommand(program);
 addGenerateCommand(program);

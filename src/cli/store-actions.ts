@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import { parseCount, parseDuration } from "../common/units.js";
+import { millisecondsOf, parseTimeBound } from "../sort/time-bound.js";
 import { ALL_TOPICS, openStore, type Store, type StoreOptions, type Topics } from "../store/index.js";
 import { parseTopics } from "../store/query.js";
 import { interruptSignal, report } from "./process.js";
@@ -13,8 +14,6 @@ type Switches<Name extends string> = Partial<Record<Name, true>>;
 export type ReadFlags = Texts<"gt" | "gte" | "lt" | "lte" | "after" | "since" | "until" | "limit"> &
   Switches<"reverse" | "follow" | "meta">;
 export type TrimFlags = Texts<"lt" | "lte" | "until" | "olderThan"> & Switches<"all" | "compact">;
-
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d))?$/;
 
 export async function append(folder: string, topic: string, files: string[]): Promise<void> {
   parseTopics(topic);
@@ -96,11 +95,5 @@ function parseCounts<Name extends string>(flags: Texts<NoInfer<Name>>, names: Na
 }
 
 function parseTime(text: string | undefined, option: string): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^[\d.]+[a-z]+$/.test(text)) return Date.now() - parseDuration(text, option);
-  const day = ISO_TIME.exec(text)?.[1];
-  const time = Date.parse(text);
-  // Date.parse takes 30 February as 2 March.
-  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
-  throw invalidOption(`${option} takes a time such as 2026-03-01, 2026-03-01T12:00Z or 2h, not "${text}"`);
+  return text === undefined ? undefined : millisecondsOf(parseTimeBound(text, option));
 }

@@ -7,18 +7,22 @@ export interface RowFormat {
   names: string[];
   /** Whether JSON carries numbers as their exact text. */
   quoteNumbers?: boolean;
+  /** For `csv`, in place of a comma and a line feed. */
+  delimiter?: string;
+  lineEnd?: string;
 }
 
 const KERNEL_FORMATS = { csv: 0, tsv: 1, excel: 2, jsonl: 3, objects: 3, arrays: 3 };
 
 export function newRowWriter(kernel: Kernel, format: RowFormat): Address {
   const writer = kernel.call.newRowWriter(KERNEL_FORMATS[format.style], format.quoteNumbers ?? false);
+  if (format.delimiter) kernel.call.setDelimiter(writer, format.delimiter.charCodeAt(0));
   for (const separator of separatorsOf(format)) kernel.call.addSeparator(writer, ...kernel.put(separator));
   return writer;
 }
 
 /** The text before each cell, and after the last. */
-function separatorsOf({ style, names }: RowFormat): string[] {
+function separatorsOf({ style, names, delimiter = ",", lineEnd = "\n" }: RowFormat): string[] {
   const between = (first: string, other: string, last: string, label = (_name: string): string => ""): string[] => [
     ...names.map((name, place) => (place === 0 ? first : other) + label(name)),
     last,
@@ -26,7 +30,7 @@ function separatorsOf({ style, names }: RowFormat): string[] {
   const key = (name: string): string => `${JSON.stringify(name)}:`;
   switch (style) {
     case "csv":
-      return between("", ",", "\n");
+      return between("", delimiter, lineEnd);
     case "tsv":
       return between("", "\t", "\n");
     case "excel":

@@ -81,6 +81,40 @@ export interface OrderExports {
   writeMergedRun(merger: Address, bytes: number): void;
 }
 
+export interface SortExports {
+  addSortKey(column: Address, kind: number, descending: Flag): void;
+  printSortKey(key: Address, out: Address): void;
+  setDelimiter(writer: Address, delimiter: number): void;
+  setLineEnd(isCrLf: Flag): void;
+  setRowWriter(writer: Address): void;
+  addPayloadColumn(column: Address): void;
+  setPayload(mode: number, keepsCr: Flag, label: Address, length: number): void;
+  strayKey(): Address;
+  setTimePlace(place: number): void;
+  countTimes(start: Address, length: number, place: number): number;
+  pushTime(start: Address, length: number, out: Address): Flag;
+  newRecordSorter(sorter: Address, inputBits: number, offsetBits: number, keep: number): Address;
+  sortRecords(sorter: Address): void;
+  newEmitter(keep: number): Address;
+  setEmitterBound(emitter: Address, isUntil: Flag, key: Address, length: number): void;
+  beginEmitting(emitter: Address, limit: number): void;
+  emit(emitter: Address, merger: Address, isFed: Flag): number;
+  emittedRows(emitter: Address): Address;
+  emittedCount(emitter: Address): number;
+  newIntake(windowNanoseconds: bigint, isStrict: Flag): Address;
+  resetIntake(intake: Address): void;
+  takeRecords(intake: Address): Address;
+  heldBytes(intake: Address): number;
+  lastKey(intake: Address): Address;
+  refusedKey(intake: Address): Address;
+  lateness(intake: Address): number;
+  lacksTime(intake: Address): Flag;
+  endsBelow(intake: Address, key: Address, length: number): Flag;
+  feedMerger(merger: Address, input: number, intake: Address, isLast: Flag): Flag;
+  openFedMerger(merger: Address, inputCount: number, depth: number): void;
+  findRecordFrom(key: Address, length: number, out: Address): Address;
+}
+
 export interface FilterExports {
   newColumnOperand(column: Address, kind: number, exact: Flag): Address;
   newConstantOperand(start: Address, length: number, kind: number): Address;
@@ -116,7 +150,7 @@ export interface AggregateExports {
   finishGroups(finisher: Address, merger: Address, limit: number): number;
 }
 
-export type KernelExports = RecordExports & OrderExports & FilterExports & AggregateExports;
+export type KernelExports = RecordExports & OrderExports & SortExports & FilterExports & AggregateExports;
 
 /** The functions of kernel/host.ts that only some jobs need, and that those jobs supply. */
 export interface KernelHooks {

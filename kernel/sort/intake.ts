@@ -1,0 +1,187 @@
+import { ByteList } from "../memory/byte-list";
+import { compareBytes } from "../memory/bytes";
+import { ENTRY_HEADER_BYTES, Entry } from "../order/entry";
+import { MISSING_TAG, pushTimeKey, readTimeKeyNanoseconds, readTimeKeySeconds, TIME_KEY_BYTES } from "../order/keys";
+import { entryOf, ITEM_BYTES, setItem, sortItems } from "../order/radix-sort";
+import { block } from "../records/block";
+import { dialect } from "../records/dialect";
+import { readerFor } from "../records/readers";
+import { spanLength, spanStart } from "../records/span";
+import { payload } from "./payload";
+import { Keyed, pushKeys } from "./sort-keys";
+
+const NANOSECONDS: i64 = 1_000_000_000;
+const NONE: usize = usize.MAX_VALUE;
+
+const scratch = new ByteList();
+const items = new ByteList();
+
+/**
+ * Turns one sorted input's records into entries, a piece at a time, and checks their order. The last entry is held
+ * back, since lines with no time may yet be added to it; with a window, so are all that a late one could precede.
+ */
+export class Intake {
+  readonly entries: ByteList = new ByteList();
+  /** How many bytes at the start of `entries` the merger was given. */
+  readyBytes: usize = 0;
+  /** Whether the only entry is lines above the first time, which they will join. */
+  isUntimed: bool = false;
+  hasText: bool = false;
+  /** The key of a record that is out of order. */
+  readonly refused: ByteList = new ByteList();
+  private lastOffset: usize = NONE;
+  /** With a window: the greatest key so far, and the least that may still come. */
+  private readonly latest: ByteList = new ByteList();
+  private readonly floor: ByteList = new ByteList();
+  private sortedBytes: usize = 0;
+
+  /** With `isStrict`, equal keys are out of order too. */
+  constructor(
+    private readonly windowNanoseconds: i64,
+    private readonly isStrict: bool,
+  ) {}
+
+  reset(): void {
+    this.entries.clear();
+    this.latest.clear();
+    this.floor.clear();
+    this.readyBytes = this.sortedBytes = 0;
+    this.lastOffset = NONE;
+    this.isUntimed = this.hasText = false;
+  }
+
+  get last(): Entry | null {
+    return this.lastOffset === NONE ? null : changetype<Entry>(this.entries.start + this.lastOffset);
+  }
+
+  /** The key that a refused record should not have come after. */
+  greatestKey(): ByteList {
+    if (this.windowNanoseconds === 0) copyKey(changetype<Entry>(this.last), this.latest);
+    return this.latest;
+  }
+
+  /** Returns the address of a record that is out of order, or 0. */
+  takeRecords(): usize {
+    this.dropReady();
+    let refused: usize = 0;
+    for (const reader = readerFor(dialect.syntax); refused === 0 && reader.next(); ) refused = this.takeBlock();
+    return refused;
+  }
+
+  /** Settles which entries the merger can have. */
+  ready(isLast: bool): void {
+    this.dropReady();
+    const entries = this.entries;
+    if (this.lastOffset === NONE) return;
+    if (this.windowNanoseconds === 0) this.readyBytes = isLast ? entries.length : this.lastOffset;
+    // Sorting only when the entries have doubled keeps the cost of a wide window linear.
+    else if (isLast || entries.length >= 2 * this.sortedBytes) this.sortWindow(isLast);
+  }
+
+  private dropReady(): void {
+    const entries = this.entries;
+    const bytes = this.readyBytes;
+    if (bytes === 0) return;
+    memory.copy(entries.start, entries.start + bytes, entries.length - bytes);
+    entries.end -= bytes;
+    this.lastOffset = entries.length === 0 ? NONE : this.lastOffset - bytes;
+    this.readyBytes = 0;
+  }
+
+  private takeBlock(): usize {
+    const out = this.entries;
+    const records = block.recordSpans();
+    for (let row: u32 = 0, rowCount = block.rowCount; row < rowCount; row++) {
+      const record = records.at(row);
+      const offset = out.length;
+      out.end = out.reserve(ENTRY_HEADER_BYTES) + ENTRY_HEADER_BYTES;
+      const keyed = payload.accepts(row, record) ? pushKeys(out, row, record) : Keyed.Bad;
+      if (keyed !== Keyed.Yes) {
+        out.end = out.start + offset;
+        if (keyed === Keyed.Untimed) this.addUntimed(row, record);
+        continue;
+      }
+      const entry = changetype<Entry>(out.start + offset);
+      entry.keyLength = entry.groupLength = <u32>(out.end - entry.key);
+      if (!this.isInOrder(entry)) {
+        copyKey(entry, this.refused);
+        return spanStart(record);
+      }
+      if (this.isUntimed) {
+        memory.copy(changetype<Entry>(out.start).key, entry.key, TIME_KEY_BYTES);
+        out.end = out.start + offset;
+        this.isUntimed = false;
+      } else this.lastOffset = offset;
+      payload.push(out, row, record);
+      this.endLast();
+    }
+    return 0;
+  }
+
+  @inline private isInOrder(entry: Entry): bool {
+    if (this.windowNanoseconds !== 0) return this.isInWindow(entry);
+    if (this.lastOffset === NONE || this.isUntimed) return true;
+    const last = changetype<Entry>(this.entries.start + this.lastOffset);
+    return entry.compareKey(last.key, last.keyLength) >= i32(this.isStrict);
+  }
+
+  private isInWindow(entry: Entry): bool {
+    const floor = this.floor;
+    if (entry.compareKey(floor.start, floor.length) < 0) return false;
+    if (entry.compareKey(this.latest.start, this.latest.length) <= 0) return true;
+    copyKey(entry, this.latest);
+    floor.clear();
+    if (load<u8>(entry.key) === MISSING_TAG) floor.push<u8>(MISSING_TAG);
+    else {
+      const rest = <i64>readTimeKeyNanoseconds(entry.key) - (this.windowNanoseconds % NANOSECONDS);
+      const seconds = readTimeKeySeconds(entry.key) - this.windowNanoseconds / NANOSECONDS - i64(rest < 0);
+      pushTimeKey(floor, seconds, <u32>(rest < 0 ? rest + NANOSECONDS : rest));
+    }
+    return true;
+  }
+
+  private addUntimed(row: u32, record: u64): void {
+    const out = this.entries;
+    if (spanLength(record) > 0) this.hasText = true;
+    if (this.lastOffset === NONE) {
+      out.end = out.reserve(ENTRY_HEADER_BYTES) + ENTRY_HEADER_BYTES;
+      pushTimeKey(out, i64.MAX_VALUE, 0);
+      const entry = changetype<Entry>(out.start);
+      entry.keyLength = entry.groupLength = <u32>TIME_KEY_BYTES;
+      this.lastOffset = 0;
+      this.isUntimed = true;
+      payload.push(out, row, record);
+    } else payload.pushUnlabelled(out, row, record);
+    this.endLast();
+  }
+
+  @inline private endLast(): void {
+    changetype<Entry>(this.entries.start + this.lastOffset).size = <u32>(this.entries.length - this.lastOffset);
+  }
+
+  private sortWindow(isLast: bool): void {
+    const entries = this.entries;
+    const end = isLast ? entries.end : entries.start + this.lastOffset;
+    items.clear();
+    for (let at = entries.start; at < end; at = changetype<Entry>(at).end) {
+      setItem(items.reserve(ITEM_BYTES), changetype<Entry>(at), 0);
+      items.end += ITEM_BYTES;
+    }
+    const spare = items.reserve(items.length);
+    sortItems(items.start, items.end, spare, 0, 0);
+    scratch.clear();
+    for (let item = items.start; item < items.end; item += ITEM_BYTES) {
+      const entry = entryOf(item);
+      scratch.pushBytes(changetype<usize>(entry), entry.size);
+      if (isLast || compareBytes(entry.key, entry.keyLength, this.floor.start, this.floor.length) < 0)
+        this.readyBytes = scratch.length;
+    }
+    memory.copy(entries.start, scratch.start, scratch.length);
+    this.sortedBytes = entries.length - this.readyBytes;
+  }
+}
+
+function copyKey(entry: Entry, out: ByteList): void {
+  out.clear();
+  out.pushBytes(entry.key, entry.keyLength);
+}

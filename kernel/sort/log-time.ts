@@ -1,0 +1,159 @@
+import { ByteList } from "../memory/byte-list";
+import {
+  COLON,
+  findByte,
+  headMask,
+  isBlank,
+  isDigit,
+  isLetter,
+  POINT,
+  QUOTE,
+  SPACE,
+  spells,
+  ZERO,
+} from "../memory/bytes";
+import { powerOfTen } from "../number/numeral";
+import { Parsed } from "../number/parse";
+import { pushTimeKey } from "../order/keys";
+import { spanEnd, spanStart } from "../records/span";
+import { parseLeadingTime, time, timeStyle } from "../time/parse";
+
+/** Where the lines of one log have their time. Holding a log to one place keeps times in its messages from counting. */
+export enum TimePlace {
+  None,
+  /** A date and a clock at the start. */
+  Leading,
+  /** Any time at the start, also a date alone or an epoch number. */
+  Bare,
+  /** The first date and clock in the line, or a number after a name such as `ts`. */
+  Inner,
+}
+
+const OPEN_BRACKET: u8 = 0x5b;
+const LESS_THAN: u8 = 0x3c;
+const GREATER_THAN: u8 = 0x3e;
+const EQUALS: u8 = 0x3d;
+const MINUTE_BYTES: usize = 16;
+const UNKNOWN: usize = 0;
+
+/** Finds the time of a log's line. */
+export class LogTime {
+  place: TimePlace = TimePlace.None;
+  /** The last ISO time that began a line: its first 32 bytes, and its minute as an instant. */
+  private readonly known: usize = heap.alloc(32);
+  private minute: i64 = 0;
+  /** How many bytes after the minute's text settle that time's shape, which of them are digits, and how many decimals. */
+  private shapeBytes: usize = UNKNOWN;
+  private digitBits: i32 = 0;
+  private decimals: i32 = 0;
+
+  use(place: TimePlace): void {
+    this.place = place;
+    this.shapeBytes = UNKNOWN;
+  }
+
+  @inline pushKey(out: ByteList, line: u64): Parsed {
+    const start = spanStart(line);
+    const end = spanEnd(line);
+    const parsed = this.readSameMinute(start, end) ? Parsed.Value : this.find(start, end);
+    if (parsed === Parsed.Value) pushTimeKey(out, time.seconds, time.nanoseconds);
+    return parsed;
+  }
+
+  /** Reads the line's time into `time`. */
+  find(start: usize, end: usize): Parsed {
+    if (start === end || isBlank(load<u8>(start))) return Parsed.Invalid;
+    if (this.place === TimePlace.Inner) return findInner(start, end);
+    const at = skipOpening(start, end);
+    const parsed = parseLeadingTime(at, end);
+    if (parsed === Parsed.Invalid) return parsed;
+    if (this.place === TimePlace.Bare) return isLetter(time.peek()) || time.peek() === POINT ? Parsed.Invalid : parsed;
+    if (!hasClock(at)) return Parsed.Invalid;
+    if (at === start && parsed === Parsed.Value) this.remember(start, end);
+    return parsed;
+  }
+
+  /** Most lines differ from the one before only in the digits of their seconds. */
+  @inline private readSameMinute(start: usize, end: usize): bool {
+    const shapeBytes = this.shapeBytes;
+    if (shapeBytes === UNKNOWN || end - start < MINUTE_BYTES + shapeBytes) return false;
+    const known = this.known;
+    const rest = v128.load(start, 16);
+    const digits = i8x16.sub(rest, i8x16.splat(ZERO));
+    const differs = i8x16.bitmask(v128.and(i8x16.ne(rest, v128.load(known, 16)), headMask(shapeBytes)));
+    const notDigits = i8x16.bitmask(i8x16.gt_u(digits, i8x16.splat(9)));
+    if ((differs & ~this.digitBits) | (notDigits & this.digitBits)) return false;
+    if (v128.any_true(v128.xor(v128.load(start), v128.load(known)))) return false;
+    const second = <i32>i8x16.extract_lane_u(digits, 1) * 10 + i8x16.extract_lane_u(digits, 2);
+    if (second > 60) return false;
+    const decimals = this.decimals;
+    let fraction: u32 = 0;
+    for (let index = 0; index < decimals; index++) fraction = fraction * 10 + (load<u8>(start + index, 20) - ZERO);
+    time.seconds = this.minute + second;
+    time.nanoseconds = fraction * <u32>powerOfTen(9 - decimals);
+    return true;
+  }
+
+  private remember(start: usize, end: usize): void {
+    this.shapeBytes = UNKNOWN;
+    const isIso = load<u8>(start, 4) === 0x2d && load<u8>(start, 13) === COLON && load<u8>(start, 16) === COLON;
+    if (!isIso || timeStyle.pattern.length > 0 || time.at < start + 19) return;
+    let decimals = 0;
+    const hasMark = time.at > start + 20 && (load<u8>(start, 19) & 0xfd) === 0x2c;
+    while (hasMark && isDigit(load<u8>(start + decimals, 20))) decimals++;
+    // After a zone, only the next two bytes could change the reading; with none, a zone or AM could still follow.
+    const lookahead: usize = !time.hasOffset ? 5 : load<u8>(time.at) === SPACE ? 1 : 2;
+    const shapeEnd = time.at + lookahead;
+    if (decimals > 9 || shapeEnd > min(end, start + 32)) return;
+    v128.store(this.known, v128.load(start));
+    v128.store(this.known, v128.load(start, 16), 16);
+    this.minute = time.seconds - time.second;
+    this.decimals = decimals;
+    this.digitBits = 0b110 | (((1 << decimals) - 1) << 4);
+    this.shapeBytes = shapeEnd - start - MINUTE_BYTES;
+  }
+}
+
+export const logTime = new LogTime();
+
+/** Passes over a bracket, or syslog's `<34>` or `<34>1 `. */
+function skipOpening(at: usize, end: usize): usize {
+  const first = load<u8>(at);
+  if (first !== LESS_THAN) return at + usize(first === OPEN_BRACKET);
+  at = min(findByte(at, min(at + 5, end), GREATER_THAN) + 1, end);
+  return at + 2 < end && isDigit(load<u8>(at)) && load<u8>(at, 1) === SPACE ? at + 2 : at;
+}
+
+/** Of the time just parsed. One that matches the user's pattern needs none. */
+function hasClock(start: usize): bool {
+  return timeStyle.pattern.length > 0 || findByte(start, time.at, COLON) < time.at;
+}
+
+function findInner(start: usize, end: usize): Parsed {
+  let wasInWord = false;
+  for (let at = start; at < end; at++) {
+    const byte = load<u8>(at);
+    const isInWord = isDigit(byte) || isLetter(byte);
+    if (isInWord && !wasInWord) {
+      const parsed = parseLeadingTime(at, end);
+      if (parsed !== Parsed.Invalid && (hasClock(at) || followsTimeName(start, at))) return parsed;
+    }
+    wasInWord = isInWord;
+  }
+  return Parsed.Invalid;
+}
+
+/** As in `ts=` or `"time": "`. */
+function followsTimeName(start: usize, at: usize): bool {
+  for (; at > start; at--) {
+    const byte = load<u8>(at - 1);
+    if (byte !== QUOTE && byte !== COLON && byte !== SPACE && byte !== EQUALS) break;
+  }
+  const end = at;
+  while (at > start && isLetter(load<u8>(at - 1))) at--;
+  return isWord(at, end, "ts") || isWord(at, end, "time") || isWord(at, end, "timestamp");
+}
+
+function isWord(start: usize, end: usize, word: string): bool {
+  return end - start === <usize>word.length && spells(start, end, word);
+}

@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { addExamples, addInputOptions, addOutputOptions, addResourceOptions } from "./shared-options.js";
+
+export function addSortCommand(program: Command): void {
+  const command = addOrderOptions(program.command("sort").description("sort records by one or more keys"))
+    .option("--check", "only verify that each file is in order")
+    .action(async (files: string[], flags) => {
+      const { withFiles, withTerminal } = await import("./file-command.js");
+      const { sortFiles } = await import("../sort/sort-files.js");
+      await withFiles(files, (inputs) =>
+        withTerminal(flags, (options) =>
+          sortFiles(inputs, flags.check ? { ...options, output: flags.output } : options),
+        ),
+      );
+    });
+  addFileOptions(command);
+  addExamples(command, [
+    "sort big.csv --by country,amount:num:desc --memory 512M -o sorted.csv",
+    "sort app.jsonl --by ms:desc --limit 10",
+    "sort users.csv --by email --keep last",
+  ]);
+}
+
+/** What `sort` and `merge` both take. */
+export function addOrderOptions(command: Command): Command {
+  return command
+    .argument("[files...]", "CSV, TSV, JSON Lines or plain lines, gzipped or not (default: standard input)")
+    .option(
+      "--by <keys>",
+      "columns, by name or number, each with an optional :num, :text or :time, and :desc (default: the whole line)",
+      (value: string, earlier: string | undefined) => (earlier ? `${earlier},${value}` : value),
+    )
+    .option("-r, --reverse", "turn every key's direction round")
+    .option("-u, --unique", "give one record for each key")
+    .option("--keep <which>", "the first (the default) or last record of each key; implies --unique")
+    .option("--limit <records>", "give only the first records");
+}
+
+export function addFileOptions(command: Command): Command {
+  return addResourceOptions(addOutputOptions(addInputOptions(command), "the input's"));
+}

@@ -1,0 +1,123 @@
+// Cuts sorted files at shared keys. A cut is found by reading on from a line end, which may lie inside quotes, in a
+// file that may not be sorted. So all that it promises is this: if a record starts there, its key is not below the
+// cut's. The merge of the part before it proves the rest, by ending on a record's end, in order, below that key.
+import { merge } from "../merge/index.js";
+import type { Address } from "../records/kernel/exports.js";
+import type { Arrangement } from "./arrange.js";
+import { FileText, type OpenFiles } from "./input-text.js";
+import { OrderKernel } from "./order-kernel.js";
+import { PieceScanner } from "./piece-scanner.js";
+
+const PROBE_BYTES = 384;
+/** Reading a range this short costs less than halving it further. */
+const SCANNED_BYTES = 8192;
+const FARTHEST_PROBE_BYTES = 2 ** 20;
+const NO_KEY = new Uint8Array(0);
+
+/** The keys from `low` up to, but not including, `high`; an empty one is no bound. */
+export interface CutPart {
+  low: Uint8Array;
+  high: Uint8Array;
+  ranges: { input: number; start: number; end: number }[];
+}
+
+/** A record's start and key; at the end of its file there is no key. */
+interface Found {
+  offset: number;
+  key: Uint8Array | undefined;
+}
+
+class TooFar extends Error {}
+
+export class Cutter {
+  readonly #inputs: Arrangement["plan"]["inputs"];
+  readonly #files: OpenFiles;
+  readonly #kernel: OrderKernel;
+  readonly #scanner: PieceScanner;
+  readonly #key: Address;
+
+  constructor(arrangement: Arrangement, files: OpenFiles) {
+    [this.#inputs, this.#files, this.#kernel] = [arrangement.plan.inputs, files, new OrderKernel(arrangement)];
+    this.#scanner = new PieceScanner(this.#kernel);
+    this.#key = this.#kernel.call.newByteList(256);
+  }
+
+  /** Gives parts of about `partBytes`. It ends early where the files cannot be cut, as when one key fills many parts. */
+  *parts(partBytes: number): Generator<CutPart> {
+    const inputs = this.#inputs;
+    const stride = Math.ceil(partBytes / inputs.length);
+    try {
+      const cuts = inputs.map(({ start }, input) => ({
+        ...this.#find(input, start, NO_KEY, PROBE_BYTES),
+        offset: start,
+      }));
+      let low: Uint8Array = NO_KEY;
+      for (const high of this.#cutKeys(stride)) {
+        const ranges = cuts.flatMap((cut, input) => {
+          if (high === NO_KEY) cuts[input] = { offset: inputs[input].end, key: undefined };
+          else if (isBelow(cut, high)) cuts[input] = this.#search(input, cut.offset, high, stride);
+          return cut.offset < cuts[input].offset ? [{ input, start: cut.offset, end: cuts[input].offset }] : [];
+        });
+        if (ranges.reduce((sum, { start, end }) => sum + end - start, 0) > 3 * partBytes) return;
+        yield { low, high, ranges };
+        low = high;
+      }
+    } catch (error) {
+      if (!(error instanceof TooFar)) throw error;
+    }
+  }
+
+  /** Each sample stands for a stride of its file, so a part takes as many samples as there are files. */
+  *#cutKeys(stride: number): Generator<Uint8Array> {
+    const samples = this.#inputs.map((_, input) => this.#samples(input, stride));
+    let last: Uint8Array = NO_KEY;
+    let count = 0;
+    for (const key of merge<Uint8Array>(samples, { compare: Buffer.compare })) {
+      if (++count < samples.length || Buffer.compare(key, last) <= 0) continue;
+      yield key;
+      [last, count] = [key, 0];
+    }
+    yield NO_KEY;
+  }
+
+  *#samples(input: number, stride: number): Generator<Uint8Array> {
+    const { start, end } = this.#inputs[input];
+    let last: Uint8Array = NO_KEY;
+    for (let offset = start + stride; offset < end; offset += stride) {
+      const { key } = this.#find(input, offset, NO_KEY, PROBE_BYTES, true);
+      if (key && Buffer.compare(key, last) > 0) last = key;
+      yield last;
+    }
+  }
+
+  /** The first record from `low`, which is a record's start, whose key is not below this one. */
+  #search(input: number, low: number, key: Uint8Array, stride: number): Found {
+    let high = this.#inputs[input].end;
+    // Most files give a part about one stride, so the search widens from there before it halves.
+    let step = SCANNED_BYTES / 2;
+    for (let at = low + stride; high - low > SCANNED_BYTES; step *= 2) {
+      if (at <= low || at >= high) at = Math.floor((low + high) / 2);
+      const found = this.#find(input, at, NO_KEY, PROBE_BYTES, true);
+      if (isBelow(found, key)) [low, at] = [found.offset, found.offset + step];
+      else [high, at] = [at, at - step];
+    }
+    return this.#find(input, low, key, Math.max(high - low, 0) + PROBE_BYTES);
+  }
+
+  #find(place: number, offset: number, least: Uint8Array, bytes: number, isMidLine = false): Found {
+    const kernel = this.#kernel;
+    const input = this.#inputs[place];
+    const text = new FileText(this.#files, input, offset, input.end);
+    for (; bytes <= FARTHEST_PROBE_BYTES; bytes *= 4) {
+      const piece = this.#scanner.scan(input, text, bytes, isMidLine);
+      const record = kernel.call.findRecordFrom(...kernel.put(least), this.#key) >>> 0;
+      if (record) return { offset: offset + record - piece.start, key: new Uint8Array(kernel.take(this.#key)) };
+      if (piece.isLast) return { offset: input.end, key: undefined };
+    }
+    throw new TooFar();
+  }
+}
+
+function isBelow({ key }: Found, bound: Uint8Array): boolean {
+  return key !== undefined && Buffer.compare(key, bound) < 0;
+}

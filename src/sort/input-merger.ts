@@ -1,0 +1,204 @@
+import { MillraceError } from "../common/errors.js";
+import type { Address } from "../records/kernel/exports.js";
+import { MAX_RECORD_BYTES } from "../records/limits.js";
+import {
+  type Complaint,
+  complaintOf,
+  failureError,
+  isAmbiguity,
+  RECORD_TOO_LONG,
+  takeProblems,
+  UNCLOSED_QUOTE,
+} from "../records/read/problems.js";
+import { type RejectLog, RejectWriter } from "../records/read/rejects.js";
+import type { Arrangement } from "./arrange.js";
+import type { InputText } from "./input-text.js";
+import { KEEP, type Terms } from "./options.js";
+import { OrderKernel } from "./order-kernel.js";
+import { type Piece, PieceScanner } from "./piece-scanner.js";
+
+/** What the kernel's `emit` returns, other than an input to feed. */
+export const EMITTED = { done: -1, full: -2 } as const;
+
+const QUOTED_CHARACTERS = 100;
+/** Rejects are put in order by one number: their input, and a fraction for their offset. */
+const OFFSET_SCALE = 2 ** -46;
+const NO_KEY = new Uint8Array(0);
+
+export interface MergeRules {
+  /** Whether equal keys in an input are out of order. */
+  isStrict: boolean;
+  windowMs: number;
+  since?: Uint8Array;
+  until?: Uint8Array;
+}
+
+export interface MergeSetup extends MergeRules, Pick<Terms, "keep" | "limit"> {
+  arrangement: Arrangement;
+  pieceBytes: number;
+  /** The most that one input's window may hold. */
+  windowBytes: number;
+  openFiles: number;
+  rejectsFolder: string | undefined;
+}
+
+/** How far one input has been read. */
+export interface Reading {
+  input: number;
+  text: InputText;
+  line: number;
+  hasEnded?: boolean;
+}
+
+export interface MergeOutcome {
+  rowCount: number;
+  skippedCount: number;
+  rejects: RejectLog | undefined;
+  /** The line that each reading reached. */
+  lines: number[];
+  /** For each column, whether a JSON record had it. */
+  seen: boolean[];
+}
+
+/** Merges sorted inputs, or ranges of them, on one thread, and checks their order as it goes. */
+export class InputMerger {
+  readonly #setup: MergeSetup;
+  readonly #kernel: OrderKernel;
+  readonly #scanner: PieceScanner;
+  readonly #merger: Address;
+  readonly #emitter: Address;
+  readonly #intakes: Address[] = [];
+  #skippedCount = 0;
+  #rejects: RejectWriter | undefined;
+  #high: Uint8Array = NO_KEY;
+
+  constructor(setup: MergeSetup) {
+    const kernel = new OrderKernel(setup.arrangement);
+    [this.#setup, this.#kernel, this.#scanner] = [setup, kernel, new PieceScanner(kernel)];
+    this.#merger = kernel.call.newMerger(0);
+    this.#emitter = kernel.call.newEmitter(KEEP[setup.keep]);
+    if (setup.since) kernel.call.setEmitterBound(this.#emitter, false, ...kernel.put(setup.since));
+    if (setup.until) kernel.call.setEmitterBound(this.#emitter, true, ...kernel.put(setup.until));
+  }
+
+  /**
+   * `add` is called after every piece, and its rows are valid until it returns or awaits. A key that is not below
+   * `high` is an error; none may be below `low`.
+   */
+  async merge(
+    readings: Reading[],
+    add: (rows: Uint8Array) => void | Promise<void>,
+    { low = NO_KEY, high = NO_KEY }: { low?: Uint8Array; high?: Uint8Array } = {},
+  ): Promise<MergeOutcome> {
+    const { call, columns } = this.#kernel;
+    const { rejectsFolder, windowMs, isStrict, limit } = this.#setup;
+    const emitter = this.#emitter;
+    [this.#skippedCount, this.#high] = [0, high];
+    this.#rejects = rejectsFolder === undefined ? undefined : new RejectWriter(rejectsFolder);
+    let rejects: RejectLog | undefined;
+    try {
+      for (const [place, reading] of readings.entries()) {
+        this.#intakes[place] ??= call.newIntake(BigInt(Math.round(windowMs * 1e6)), isStrict);
+        call.resetIntake(this.#intakes[place]);
+        await this.#feed(reading, place);
+      }
+      let depth = 0;
+      while (depth < low.length && low[depth] === high[depth]) depth++;
+      call.openFedMerger(this.#merger, readings.length, depth);
+      call.beginEmitting(emitter, limit);
+      for (let state: number = EMITTED.full; state !== EMITTED.done; ) {
+        state = call.emit(emitter, this.#merger, true);
+        await add(this.#kernel.take(call.emittedRows(emitter)));
+        if (state >= 0) await this.#feed(readings[state], state);
+      }
+    } finally {
+      rejects = this.#rejects?.close();
+    }
+    const seen = columns.map((column) => Boolean(call.wasSeen(column)));
+    const lines = readings.map(({ line }) => line);
+    return { rowCount: call.emittedCount(emitter), skippedCount: this.#skippedCount, rejects, lines, seen };
+  }
+
+  /** Reads on until the merger has more entries of this input, or the input ends. */
+  async #feed(reading: Reading, place: number): Promise<void> {
+    const { call } = this.#kernel;
+    const { text } = reading;
+    const { pieceBytes, arrangement } = this.#setup;
+    const intake = this.#intakes[place];
+    for (let bytes = pieceBytes; !reading.hasEnded; ) {
+      if (text.gather) await text.gather(bytes);
+      const piece = this.#scanner.scan(arrangement.plan.inputs[reading.input], text, bytes);
+      this.#take(reading, intake, piece);
+      text.offset += piece.end - piece.start;
+      reading.line += piece.lineCount;
+      reading.hasEnded = piece.isLast;
+      if (piece.isLast) this.#checkEnd(reading, intake, piece);
+      else if (piece.end > piece.start) bytes = pieceBytes;
+      else if (bytes > MAX_RECORD_BYTES) throw this.#failure(reading, RECORD_TOO_LONG);
+      else bytes = Math.min(bytes * 2, MAX_RECORD_BYTES + 2);
+      if (call.feedMerger(this.#merger, place, intake, piece.isLast)) return;
+      this.#checkHeld(reading, intake);
+    }
+  }
+
+  #take(reading: Reading, intake: Address, piece: Piece): void {
+    const kernel = this.#kernel;
+    const { plan } = this.#setup.arrangement;
+    const refused = kernel.call.takeRecords(intake) >>> 0;
+    const problems = takeProblems(kernel);
+    kernel.checkNothingIsLost();
+    const linesTo = (record: Address): number => kernel.call.countLines(piece.start, record);
+    const fatal = plan.skipsBadRecords ? problems.find(isAmbiguity) : problems[0];
+    if (fatal && !(refused && refused < fatal.recordStart)) {
+      const complaint = complaintOf(fatal, kernel, plan.columns, plan.inputs[reading.input].dialect);
+      throw this.#failure(reading, complaint, linesTo(fatal.recordStart));
+    }
+    if (refused) throw this.#failure(reading, this.#disorder(intake), linesTo(refused));
+    if (problems.length === 0) return;
+    this.#skippedCount += problems.length;
+    this.#rejects?.add(reading.input + reading.text.offset * OFFSET_SCALE, reading.input, problems, kernel.bytes);
+  }
+
+  #checkEnd(reading: Reading, intake: Address, piece: Piece): void {
+    const kernel = this.#kernel;
+    if (piece.end < piece.limit) throw this.#failure(reading, UNCLOSED_QUOTE);
+    const { name: file } = this.#setup.arrangement.plan.inputs[reading.input];
+    if (kernel.call.lacksTime(intake)) {
+      const message = `${file} has no line with a time: give its pattern with --date-format`;
+      throw new MillraceError("BAD_RECORD", message, { position: { file } });
+    }
+    if (this.#high.length > 0 && !kernel.call.endsBelow(intake, ...kernel.put(this.#high)))
+      throw this.#failure(reading, { code: "NOT_SORTED", text: "the key lies past the end of its range" });
+  }
+
+  #checkHeld(reading: Reading, intake: Address): void {
+    const { windowMs, windowBytes } = this.#setup;
+    if (this.#kernel.call.heldBytes(intake) <= (windowMs > 0 ? windowBytes : 4 * MAX_RECORD_BYTES)) return;
+    const text =
+      windowMs > 0
+        ? "the window holds more than fits in memory: narrow --window, or raise --memory"
+        : `over ${(4 * MAX_RECORD_BYTES) / 2 ** 20} MiB of lines have no time: give its pattern with --date-format`;
+    throw this.#failure(reading, { code: "LIMIT_EXCEEDED", text });
+  }
+
+  #disorder(intake: Address): Complaint {
+    const kernel = this.#kernel;
+    const { call } = kernel;
+    const out = call.newByteList(256);
+    const [key, earlier] = [call.refusedKey(intake), call.lastKey(intake)].map((list) => {
+      call.printSortKey(list, out);
+      const text = kernel.take(out).toString();
+      return `"${text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text}"`;
+    });
+    const { keys, plan } = this.#setup.arrangement;
+    let advice = ": sort it by the same keys first";
+    if (plan.inputs[0].mode === "none") advice = "";
+    else if (keys[0].kind === "time" && !keys[0].descending && earlier !== '""')
+      advice = `: if the file is only slightly out of order, give --window ${Math.max(Math.ceil(call.lateness(intake)), 1)}s or more`;
+    return { code: "NOT_SORTED", text: `out of order, as ${key} comes after ${earlier}${advice}` };
+  }
+
+  #failure({ input, line }: Reading, complaint: Complaint, linesOn = 0): MillraceError {
+    return failureError({ ...complaint, line: line + linesOn }, this.#setup.arrangement.plan.inputs[input].name);
+  }
+}

@@ -1,0 +1,43 @@
+import { useDialect } from "../records/dialect.js";
+import type { Source } from "../records/input/source.js";
+import { Kernel } from "../records/kernel/kernel.js";
+import type { InputFormat, ReadSettings } from "../records/options.js";
+import type { ReadPlan } from "../records/plan.js";
+import { formatOfName } from "../records/sniff/syntax.js";
+
+/** The TimePlace enum of kernel/sort/log-time.ts. A stricter place wins although it finds a time in fewer lines. */
+const PLACES = [
+  { place: 3, weight: 1 },
+  { place: 2, weight: 2 },
+  { place: 1, weight: 4 },
+];
+const HEAD_BYTES = [2048, 65_536];
+const ENOUGH_LINES = 8;
+
+/** Logs are plain lines, whatever commas or JSON they hold, unless all their names say otherwise. */
+export function formatOfLogs(sources: Source[], { inputFormat, delimiter }: ReadSettings): InputFormat | undefined {
+  if (inputFormat !== undefined || delimiter !== undefined) return inputFormat;
+  const named = new Set(sources.map(({ name }) => formatOfName(name)));
+  return (named.size === 1 && [...named][0]) || "lines";
+}
+
+/** Finds where each log's lines have their time, from its head. */
+export async function findTimePlaces(sources: Source[], { inputs }: ReadPlan): Promise<number[]> {
+  const kernel = new Kernel();
+  const places: number[] = [];
+  for (const [index, { dialect, start }] of inputs.entries()) {
+    let best = { place: PLACES[0].place, score: 0, count: 0 };
+    for (const length of HEAD_BYTES) {
+      const head = (await sources[index].head(start + length)).subarray(start);
+      useDialect(kernel, dialect);
+      for (const { place, weight } of PLACES) {
+        const count = kernel.call.countTimes(...kernel.put(head), place);
+        if (count * weight > best.score) best = { place, score: count * weight, count };
+      }
+      if (best.count >= ENOUGH_LINES || head.length < length) break;
+    }
+    places.push(best.place);
+  }
+  kernel.release();
+  return places;
+}

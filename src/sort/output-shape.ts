@@ -1,0 +1,61 @@
+// How the output of a sort or merge is written, which the first input settles.
+import { MillraceError } from "../common/errors.js";
+import type { Source } from "../records/input/source.js";
+import type { PlannedInput } from "../records/plan.js";
+import { formatRows } from "../records/row-format.js";
+import type { Layout } from "../records/sniff/layout.js";
+
+const CR = 0x0d;
+const LF = 0x0a;
+const LINE_HEAD_BYTES = [4096, 65_536];
+const KINDS = { delimited: "a table", jsonl: "JSON Lines", lines: "plain lines" };
+
+/** Records of another kind, or with other columns, could not be written under the first input's header. */
+export function checkFits({ name, dialect }: PlannedInput, first: PlannedInput): void {
+  const { syntax, fieldCount } = first.dialect;
+  if (dialect.syntax === syntax && dialect.fieldCount === fieldCount) return;
+  const complaint =
+    dialect.syntax === syntax
+      ? `has ${dialect.fieldCount} columns and ${first.name} has ${fieldCount}`
+      : `reads as ${KINDS[dialect.syntax]} and ${first.name} as ${KINDS[syntax]}: give --input-format`;
+  throw new MillraceError("UNSUPPORTED_INPUT", `${name} ${complaint}`, { position: { file: name } });
+}
+
+/** Whether an input's records can go under the model's header as they are. */
+export function isWrittenLike({ dialect, headerBytes }: PlannedInput, model: Layout): boolean {
+  return (
+    dialect.delimiter === model.dialect.delimiter &&
+    dialect.trailingDelimiter === model.dialect.trailingDelimiter &&
+    (!headerBytes || !model.headerBytes || withoutLineEnd(headerBytes).equals(withoutLineEnd(model.headerBytes)))
+  );
+}
+
+export function withoutLineEnd(line: Uint8Array): Buffer {
+  let end = line.length;
+  while (line[end - 1] === LF || line[end - 1] === CR) end--;
+  return Buffer.from(line.subarray(0, end));
+}
+
+/** Judged by the first line; undefined when that has no end. */
+export async function endsLinesWithCrLf(source: Source): Promise<boolean | undefined> {
+  for (const length of LINE_HEAD_BYTES) {
+    const head = await source.head(length);
+    if (head.includes(LF)) return head[head.indexOf(LF) - 1] === CR;
+  }
+  return undefined;
+}
+
+/** A name for the labels that no column has. */
+export function labelNameOf({ names }: Layout): string {
+  let name = "file";
+  while (names?.includes(name)) name = `_${name}`;
+  return name;
+}
+
+/** What goes before a record's own bytes to label it. */
+export function labelPrefix(label: string, model: Layout): string {
+  const { syntax, delimiter } = model.dialect;
+  if (syntax === "jsonl") return `{"${labelNameOf(model)}":${JSON.stringify(label)}`;
+  if (syntax === "lines") return `${label}: `;
+  return formatRows({ style: "csv", names: [""], delimiter, lineEnd: delimiter }, [[label]]).toString();
+}

@@ -149,9 +149,18 @@ describe.skipIf(!REDIS_SERVER)("a group-by on a cluster", () => {
     expect(error.message).toContain(`another version of ${path}`);
   });
 
+  test("generates the local bytes too", async () => {
+    const [here, there] = ["here", "there"].map((name) => join(scratchFolder(), name));
+    await generate("groups", { rows: 400_000, output: here });
+    await cluster.redis.client.config("RESETSTAT");
+    await generate("groups", { rows: 400_000, output: there, executor: cluster.executor });
+    expect(await cluster.redis.client.info("commandstats")).toContain("cmdstat_rpush");
+    expect(readFileSync(there).equals(readFileSync(here))).toBe(true);
+  });
+
   test("the commands print what they print locally, and refuse standard input", async () => {
     const path = join(scratchFolder(), "stations.txt");
-    await generate("stations", { rows: 20_000, output: path, executor: cluster.executor });
+    await generate("stations", { rows: 20_000, output: path });
     const flags = ["--cluster", cluster.redis.url, "--chunk-size", "1K"];
     for (const args of [["agg", "--no-header", "--by", "1", "--select", "mean(2)"], ["1brc"], ["describe"]]) {
       const local = millrace([...args, path]);

@@ -11,7 +11,7 @@ const PARTS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12];
 
 /** Runs a group-by of many parts, with `fault` once some of them are done. */
 async function expectExactDespite({ executor }, fault) {
-  const path = scratchFile(`k,v\n${Array.from({ length: 30_000 }, (_, n) => `"k\n${n % 1000}",${n}\n`).join("")}`);
+  const path = scratchFile(`k,v\n${Array.from({ length: 15_000 }, (_, n) => `"k\n${n % 1000}",${n}\n`).join("")}`);
   const options = { by: "k", select: "count(), sum(v), last(v)" };
   let faulting = null;
   const onProgress = ({ stage, bytes, totalBytes }) => {

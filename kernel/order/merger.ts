@@ -1,6 +1,6 @@
 import { readRun } from "../host";
 import { ByteList } from "../memory/byte-list";
-import { equalBytes } from "../memory/bytes";
+import { compareBytes, equalBytes, lesserOf } from "../memory/bytes";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
 import { sharedLength } from "./keys";
 
@@ -196,7 +196,9 @@ export class Merger {
     const a = this.cursors[one].entry;
     const b = this.cursors[other].entry;
     if (!a || !b) return a !== null;
-    const order = a.compareKey(b.key, b.keyLength);
+    // Their words were equal.
+    const same = lesserOf(this.depth + 8, lesserOf(a.keyLength, b.keyLength));
+    const order = compareBytes(a.key + same, a.keyLength - same, b.key + same, b.keyLength - same);
     return order === 0 ? one < other : order < 0;
   }
 }

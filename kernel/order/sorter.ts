@@ -6,6 +6,7 @@ import { RunWriter } from "./run-writer";
 
 // With a limit, sorting this many entries at a time soon gives a bound that turns most others away.
 const LEAST_LIMITED_BATCH: f64 = 32768;
+const GATHERED_BYTES: usize = 64 * ITEM_BYTES;
 
 /** Collects entries, written as for an EntryWriter and ended by `commit`, and writes them out as sorted runs. */
 export class Sorter extends EntryWriter {
@@ -13,6 +14,8 @@ export class Sorter extends EntryWriter {
   risingBytes: u32 = 0;
   /** Whether a run keeps only the first entry of each group. */
   isUnique: bool = false;
+  /** Only keeps the loads of `gather` from being optimised away. */
+  touched: u32 = 0;
   private count: u32 = 0;
   /** How many bytes all the collected keys share. */
   private depth: u32 = 0;
@@ -73,8 +76,20 @@ export class Sorter extends EntryWriter {
   private write(items: usize, end: usize, bytes: usize): void {
     const runWriter = this.runWriter;
     runWriter.begin(<f64>bytes);
-    for (let item = items; item < end; item += ITEM_BYTES) runWriter.add(entryOf(item));
+    for (let item = items; item < end; item += GATHERED_BYTES) this.gather(item, min(item + GATHERED_BYTES, end));
     runWriter.end();
+  }
+
+  /** WebAssembly has no prefetch; but loads that depend on nothing overlap their cache misses, which copies would not. */
+  private gather(items: usize, end: usize): void {
+    let touched: u32 = 0;
+    for (let item = items; item < end; item += ITEM_BYTES) {
+      const at = changetype<usize>(entryOf(item));
+      touched |= load<u32>(at) | load<u8>(at, 64) | load<u8>(at, 96);
+    }
+    this.touched = touched;
+    const runWriter = this.runWriter;
+    for (let item = items; item < end; item += ITEM_BYTES) runWriter.add(entryOf(item));
   }
 }
 

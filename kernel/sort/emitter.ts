@@ -48,7 +48,8 @@ export class Emitter {
         this.release();
         return DONE;
       }
-      if (isFed && merger.starvedInput >= 0) return merger.starvedInput;
+      const starved = isFed ? merger.starvedInput : -1;
+      if (starved >= 0) return starved;
     }
     return FULL;
   }

@@ -29,6 +29,8 @@ export enum TimePlace {
   Inner,
 }
 
+const ESCAPE: u8 = 0x1b;
+const LETTER_M: u8 = 0x6d;
 const OPEN_BRACKET: u8 = 0x5b;
 const LESS_THAN: u8 = 0x3c;
 const GREATER_THAN: u8 = 0x3e;
@@ -116,10 +118,18 @@ export class LogTime {
 
 export const logTime = new LogTime();
 
+/** Passes over a terminal's colour codes. */
+function skipColours(at: usize, end: usize): usize {
+  while (at < end && load<u8>(at) === ESCAPE) at = min(findByte(at, min(at + 32, end), LETTER_M) + 1, end);
+  return at;
+}
+
 /** Passes over a bracket, or syslog's `<34>` or `<34>1 `. */
 function skipOpening(at: usize, end: usize): usize {
+  at = skipColours(at, end);
+  if (at === end) return at;
   const first = load<u8>(at);
-  if (first !== LESS_THAN) return at + usize(first === OPEN_BRACKET);
+  if (first !== LESS_THAN) return skipColours(at + usize(first === OPEN_BRACKET), end);
   at = min(findByte(at, min(at + 5, end), GREATER_THAN) + 1, end);
   return at + 2 < end && isDigit(load<u8>(at)) && load<u8>(at, 1) === SPACE ? at + 2 : at;
 }
@@ -131,7 +141,7 @@ function hasClock(start: usize): bool {
 
 function findInner(start: usize, end: usize): Parsed {
   let wasInWord = false;
-  for (let at = start; at < end; at++) {
+  for (let at = skipColours(start, end); at < end; at = skipColours(at + 1, end)) {
     const byte = load<u8>(at);
     const isInWord = isDigit(byte) || isLetter(byte);
     if (isInWord && !wasInWord) {

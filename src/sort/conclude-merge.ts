@@ -11,10 +11,13 @@ export async function concludeMerge(
   job: OpenJob,
   { plan, model }: Planned,
   outcomes: MergeOutcome[],
+  limit: number,
 ): Promise<OrderSummary> {
   const total = (count: keyof OrderSummary): number => outcomes.reduce((sum, outcome) => sum + outcome[count], 0);
   const unseen = plan.columns.find((_, column) => outcomes.every(({ seen }) => !seen[column]));
-  if (unseen && model.json?.names.length) throw await unknownColumn(unseen.name, model.json.names, "the input");
+  // A merge that reached its limit has not seen every record.
+  if (unseen && model.json?.names.length && total("rowCount") < limit)
+    throw await unknownColumn(unseen.name, model.json.names, "the input");
   const count = total("skippedCount");
   const { rejects, onNotice } = job.settings;
   const message = `skipped ${count} bad record${count === 1 ? "" : "s"}${rejects ? `, kept in ${rejects}` : ""}`;

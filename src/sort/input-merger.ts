@@ -12,7 +12,7 @@ import {
 } from "../records/read/problems.js";
 import { type RejectLog, RejectWriter } from "../records/read/rejects.js";
 import type { Arrangement } from "./arrange.js";
-import type { InputText } from "./input-text.js";
+import type { Descriptors, InputText } from "./input-text.js";
 import { KEEP, type Terms } from "./options.js";
 import { OrderKernel } from "./order-kernel.js";
 import { type Piece, PieceScanner } from "./piece-scanner.js";
@@ -38,7 +38,7 @@ export interface MergeSetup extends MergeRules, Pick<Terms, "keep" | "limit"> {
   pieceBytes: number;
   /** The most that one input's window may hold. */
   windowBytes: number;
-  openFiles: number;
+  descriptors: Descriptors;
   rejectsFolder: string | undefined;
 }
 

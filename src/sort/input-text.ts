@@ -1,6 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { readFully } from "../common/bytes.js";
 import { ioError } from "../common/io-error.js";
+import { untilAborted } from "../common/until-aborted.js";
 import type { PlannedInput } from "../records/plan.js";
 
 const LF = 0x0a;
@@ -14,33 +15,61 @@ export interface InputText {
   read(target: Buffer, length: number): { length: number; isLast: boolean };
 }
 
-/** Keeps the few files that were read last open, so that any number can be read under a low limit. */
-export class OpenFiles {
-  readonly #descriptors = new Map<string, number>();
-  readonly #most: number;
+/** Descriptors by path, which the threads of a job share. */
+export type Descriptors = Map<string, number>;
 
-  constructor(most: number) {
-    this.#most = most;
+/** Keeps the first few files open while `work` runs. */
+export async function withDescriptors<Result>(
+  inputs: PlannedInput[],
+  most: number,
+  work: (descriptors: Descriptors) => Promise<Result>,
+): Promise<Result> {
+  const descriptors: Descriptors = new Map();
+  try {
+    for (const input of inputs) {
+      if (input.path && descriptors.size < most && !descriptors.has(input.path))
+        descriptors.set(input.path, open(input));
+    }
+    return await work(descriptors);
+  } finally {
+    for (const descriptor of descriptors.values()) closeSync(descriptor);
+  }
+}
+
+function open({ path, name }: PlannedInput): number {
+  try {
+    return openSync(path as string, "r");
+  } catch (cause) {
+    throw ioError("read", name, cause);
+  }
+}
+
+/** Reads any number of files with only one more descriptor than the shared ones. */
+export class OpenFiles {
+  readonly #shared: Descriptors;
+  #last: { input: PlannedInput; descriptor: number } | undefined;
+
+  constructor(shared: Descriptors) {
+    this.#shared = shared;
   }
 
-  read({ path, name }: PlannedInput, target: Buffer, position: number): void {
+  read(input: PlannedInput, target: Buffer, position: number): void {
     try {
-      readFully(this.#descriptors.get(path as string) ?? this.#open(path as string), target, position);
+      readFully(this.#shared.get(input.path as string) ?? this.#descriptorOf(input), target, position);
     } catch (cause) {
-      throw ioError("read", name, cause);
+      throw ioError("read", input.name, cause);
     }
   }
 
   close(): void {
-    for (const descriptor of this.#descriptors.values()) closeSync(descriptor);
-    this.#descriptors.clear();
+    if (this.#last) closeSync(this.#last.descriptor);
+    this.#last = undefined;
   }
 
-  #open(path: string): number {
-    if (this.#descriptors.size >= this.#most) this.close();
-    const descriptor = openSync(path, "r");
-    this.#descriptors.set(path, descriptor);
-    return descriptor;
+  #descriptorOf(input: PlannedInput): number {
+    if (this.#last?.input !== input) this.close();
+    this.#last ??= { input, descriptor: open(input) };
+    return this.#last.descriptor;
   }
 }
 
@@ -56,7 +85,7 @@ export class FileText implements InputText {
 
   read(target: Buffer, most: number): { length: number; isLast: boolean } {
     const length = Math.min(most, this.#end - this.offset);
-    this.#files.read(this.#input, target.subarray(0, length), this.offset);
+    if (length > 0) this.#files.read(this.#input, target.subarray(0, length), this.offset);
     return ended(target, length, this.offset + length === this.#end);
   }
 }
@@ -67,15 +96,17 @@ export class StreamText implements InputText {
   #held: Buffer = Buffer.alloc(0);
   #heldOffset = 0;
   #hasEnded = false;
+  readonly #signal: AbortSignal;
 
-  constructor(pieces: AsyncIterable<Uint8Array>) {
+  constructor(pieces: AsyncIterable<Uint8Array>, signal: AbortSignal) {
+    this.#signal = signal;
     this.#pieces = pieces[Symbol.asyncIterator]();
   }
 
   async gather(length: number): Promise<void> {
     const pieces = [this.#held.subarray(this.offset - this.#heldOffset)];
     for (let total = pieces[0].length; total < length && !this.#hasEnded; ) {
-      const next = await this.#pieces.next();
+      const next = await untilAborted(this.#pieces.next(), this.#signal);
       if (next.done) this.#hasEnded = true;
       else total += pieces[pieces.push(Buffer.from(next.value)) - 1].length;
     }

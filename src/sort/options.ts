@@ -64,17 +64,19 @@ export interface Terms {
   isCheck?: boolean;
 }
 
-export function parseTerms(options: OrderOptions): Terms {
+export function parseTerms(options: OrderOptions & { output?: Output }): Terms {
   const { unique = false, format, limit } = options;
   if (options.executor && !options.executor.inProcess)
     throw invalidOption("sort and merge run on this machine's threads, not on a cluster");
   const kept = options.keep ?? (typeof unique === "boolean" ? undefined : unique);
   checkChoice(kept, "--keep", ["first", "last"]);
+  // Refuses an unknown format, and a name that promises one which cannot be written.
+  chooseFormat({ output: options.output ?? "", format });
   return {
     keys: itemsOf(options.by, "--by").map(takeSuffixes),
     reverse: options.reverse ?? false,
     keep: kept ?? (unique ? "first" : "all"),
     limit: limit === undefined ? Infinity : parseCount(limit, "--limit"),
-    format: format && chooseFormat({ output: "", format }),
+    format,
   };
 }

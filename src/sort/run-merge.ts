@@ -10,13 +10,13 @@ import type { Arranged, ArrangedInput } from "./arrange.js";
 import { concludeMerge } from "./conclude-merge.js";
 import { type CutPart, Cutter } from "./cutter.js";
 import { InputMerger, type MergeOutcome, type MergeRules, type MergeSetup, type Reading } from "./input-merger.js";
-import { FileText, OpenFiles, StreamText } from "./input-text.js";
+import { FileText, OpenFiles, StreamText, withDescriptors } from "./input-text.js";
 import type { OrderSummary, Terms } from "./options.js";
 import type { AddRows } from "./ordered-output.js";
 import { createShelf, deliverParcel } from "./shelf.js";
 import { mergeCut } from "./tasks.js";
 
-/** What all threads together keep open, which leaves room under a limit of 64. */
+/** How many inputs stay open, which leaves room under a limit of 64. */
 const OPEN_FILES = 16;
 /** A compressed file that is being read holds a descriptor, and about this much memory. */
 const STREAM_BYTES = 8 * 2 ** 20;
@@ -49,21 +49,24 @@ export async function runMerge(
   const threads = canCut ? workspace.threadsFor(planned.textBytes) : 0;
   const budget = threadBudget(workspace, threads);
   const cachedBytes = Math.max(ALL_PIECES_BYTES / inputs.length, LEAST_PIECE_BYTES);
-  const setup: MergeSetup = {
+  const rest: Omit<MergeSetup, "descriptors"> = {
     ...rules,
     arrangement,
     keep: terms.keep,
     limit: terms.limit,
     pieceBytes: Math.ceil(Math.min(chunkBytes / 2, cachedBytes, Math.max(budget / 8 / inputs.length, 512))),
     windowBytes: Math.min(Math.max(budget / 4 / inputs.length, MAX_RECORD_BYTES), 2 ** 28),
-    openFiles: Math.ceil(OPEN_FILES / (threads + 1)),
     rejectsFolder: settings.rejects === undefined ? undefined : workspace.folder,
   };
   const places = inputs.map(({ start, firstLine }): Place => ({ offset: start, line: firstLine }));
-  const outcomes = threads > 0 ? await mergeInParts(job, setup, threads, places, add) : [];
-  outcomes.push(await mergeInStream(job, { ...setup, openFiles: OPEN_FILES }, places, add));
+  const streamCount = inputs.filter(({ path }) => path === undefined).length;
+  const outcomes = await withDescriptors(inputs, OPEN_FILES - streamCount, async (descriptors) => {
+    const setup = { ...rest, descriptors };
+    const inParts = threads > 0 ? await mergeInParts(job, setup, threads, places, add) : [];
+    return [...inParts, await mergeInStream(job, setup, places, add)];
+  });
   workspace.endStage();
-  return concludeMerge(job, planned, outcomes);
+  return concludeMerge(job, planned, outcomes, terms.limit);
 }
 
 /** Compressed or re-encoded files that are too many to hold open become stretches of one temporary file. */
@@ -99,7 +102,7 @@ async function mergeInParts(
   const wantedBytes = Math.max(chunkBytes * CHUNKS_PER_PART, (inputs.length * chunkBytes) / 8);
   const partBytes = Math.ceil(Math.min(wantedBytes, Math.max(threadBudget(workspace, threads) / 8, 4096)));
   const shelf = createShelf(threads, partBytes * 3);
-  const files = new OpenFiles(OPEN_FILES);
+  const files = new OpenFiles(setup.descriptors);
   const outcomes: MergeOutcome[] = [];
   const underWay: CutPart[] = [];
   let hasFailed = false;
@@ -150,12 +153,12 @@ async function mergeInStream(
   add: AddRows,
 ): Promise<MergeOutcome> {
   const { inputs } = setup.arrangement.plan;
-  const files = new OpenFiles(setup.openFiles);
+  const files = new OpenFiles(setup.descriptors);
   const readings = places.map(({ offset, line }, place): Reading => {
     const input = inputs[place];
     const text =
       input.path === undefined
-        ? new StreamText(sources[place].text(offset))
+        ? new StreamText(sources[place].text(offset), workspace.signal)
         : new FileText(files, input, offset, input.end);
     return { input: place, text, line };
   });

@@ -93,7 +93,7 @@ export async function mergeCut(
   state.merger ??= new InputMerger(shared);
   const { inputs } = shared.arrangement.plan;
   const parcel = openParcel(shared.shelf);
-  const files = new OpenFiles(shared.openFiles);
+  const files = new OpenFiles(shared.descriptors);
   const readings = ranges.map(({ input, start, end }) => ({
     input,
     line: 0,

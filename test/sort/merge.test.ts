@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { EXAMPLES } from "../aggregate/support.js";
 import { CLI, millrace } from "../support/cli.js";
 import { failureOf, files, lines, merged, poolOf, seeded } from "./support.js";
 
@@ -43,6 +44,12 @@ test.each([
     },
     { byTime: true },
     / a\n.* b\n.* c\n.* d\n.* e\n$/,
+  ],
+  [
+    "coloured logs",
+    { a: `${at(1)} a\n\x1b[32m${at(4)} d\n`, b: `I \x1b[2m${at(2)}\x1b[0m b\nI ${at(3)} c\n` },
+    { byTime: true },
+    / a\n.* b\n.* c\n.* d\n$/,
   ],
   ["syslog", { a: "Mar 10 00:00:00 h b\n", b: "Mar  9 23:00:00 h a\n" }, { byTime: true }, / a\n.* b\n$/],
   ["a pattern", { a: "02|01|2026 b\n", b: "03|01|2025 a\n" }, { byTime: true, dateFormat: "%d|%m|%Y" }, / a\n.* b\n$/],
@@ -178,4 +185,43 @@ test("gives the bytes of GNU sort -m, with standard input among the files", () =
     encoding: "utf8",
   });
   expect(millrace(["merge", "--by", "1", paths[0], "-"], { input: b }).stdout).toBe(gnu);
+});
+
+test("the example runs", () => {
+  const text = execFileSync(process.execPath, [join(EXAMPLES, "sort-and-merge.mjs")], { encoding: "utf8" });
+  expect(text).toMatch(
+    /^date,region(.*\n){5}.*job 41\n.*job 41 done\n.*job 42\n.*failed\nError.*\n(.* at .*\n){2}.*502\n.*try\n$/,
+  );
+});
+
+test("an abort ends a merge that waits on a stream", async () => {
+  const stream = new Readable({ read() {} });
+  stream.push("a\n".repeat(100_000));
+  const signal = AbortSignal.timeout(200);
+  expect((await failureOf(merged([...files({ b: "b\n" }), stream], { signal }))).code).toBe("ABORTED");
+});
+
+test("records far longer than a piece or a probe stay whole", async () => {
+  const long = (letter) => letter.repeat(1_500_000);
+  const inputs = { "a.log": lines(["a", long("c"), "e"]), "b.log": lines([long("b"), "d"]) };
+  const text = await merged(inputs, { executor: poolOf(2), chunkSize: 4000 });
+  expect(text === lines(["a", long("b"), long("c"), "d", "e"])).toBe(true);
+});
+
+test("sorted files are merged in parts by the pool, to their ends", async () => {
+  const rowCounts = [];
+  const pool = poolOf(2);
+  const counted = (job) => (result, index) => {
+    rowCounts.push(result.rowCount);
+    return job.onResult(result, index);
+  };
+  const executor = {
+    concurrency: 2,
+    inProcess: true,
+    execute: (job) => pool.execute({ ...job, onResult: counted(job) }),
+  };
+  const logs = [0, 1, 2].map((log) => lines(Array.from({ length: 3000 }, (_, row) => at(row * (log + 1)))));
+  await merged({ ...logs }, { byTime: true, executor, chunkSize: 500 });
+  expect(rowCounts.length).toBeGreaterThan(10);
+  expect(rowCounts.reduce((sum, count) => sum + count)).toBe(9000);
 });

@@ -7,7 +7,7 @@ import type { Batch } from "./types.js";
 const TOTAL_WIDTH = 65536;
 const MIN_WIDTH = 32;
 const MAX_WIDTH = 2048;
-/** How many rounds in a row may yield less than a value a source before the tree takes over. */
+/** Beyond one for each source's batch ending, how many rounds in a row may yield less than a value a source. */
 const PATIENCE = 64;
 
 /** Gives the merged values, valid until the next round, and the one reader whose batch they may have used up. */
@@ -70,7 +70,7 @@ export function createCascade(readers: Reader[], { compare, descending, assumeSo
         bound = space[ends[id] - 1];
       }
     }
-    if (!limiting || poorRounds > PATIENCE) return;
+    if (!limiting || poorRounds > PATIENCE + readers.length) return;
 
     const cuts = starts.slice();
     let count = 0;

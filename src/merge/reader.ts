@@ -79,34 +79,22 @@ function createReader(source: Source, id: number, settings: Settings, onReady?: 
 
   const wantsMore = (ahead: number): boolean => !closed && !failure && lent + queue.length <= ahead;
 
-  const settle = (): void => {
-    reader.busy = false;
-    start();
-    if (lent === 0) onReady?.();
-  };
-
-  const onFailure = (cause: unknown): void => {
-    fail(cause);
-    settle();
-  };
-
-  const onResult = (result: IteratorResult<unknown>): void => {
-    try {
-      accept(result);
-    } catch (cause) {
-      fail(cause);
+  /** A loop that awaits costs less a value than a callback on each read. */
+  const readAhead = async (): Promise<void> => {
+    reader.busy = true;
+    while (wantsMore(prefetch)) {
+      try {
+        accept(await open().next());
+      } catch (cause) {
+        fail(cause);
+      }
+      if (lent === 0) onReady?.();
     }
-    settle();
+    reader.busy = false;
   };
 
   const start = (): void => {
-    if (!async || reader.busy || !wantsMore(prefetch)) return;
-    try {
-      Promise.resolve(open().next()).then(onResult, onFailure);
-      reader.busy = true;
-    } catch (cause) {
-      fail(cause);
-    }
+    if (async && !reader.busy && wantsMore(prefetch)) void readAhead();
   };
 
   const readSync = (): void => {

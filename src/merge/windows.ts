@@ -74,7 +74,10 @@ export function createWindows(readers: Reader[], settings: Settings): Windows {
     const start = (id << shift) + 1;
     let end = start + Math.min(left, (1 << shift) - 1);
     values[start - 1] = reader.last;
-    for (let slot = start, from = -left; slot < end; slot++) values[slot] = batch.at(from++);
+    // An indexed read that has met several kinds of array boxes the caller's doubles; `at` does not, but is slower.
+    if (typeof batch.at(0) === "number")
+      for (let slot = start, from = -left; slot < end; slot++) values[slot] = batch.at(from++);
+    else for (let slot = start, from = batch.length - left; slot < end; slot++) values[slot] = batch[from++];
     if (key) {
       if (index > 0) keys[start - 1] = keys[ends[id] - 1];
       for (let slot = start; slot < end; slot++) keys[slot] = key(values[slot]);

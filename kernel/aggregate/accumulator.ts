@@ -64,7 +64,7 @@ export abstract class Accumulator {
   }
 }
 
-/** Starts an entry of a group; what the caller pushes next extends its key. */
+/** Starts an entry of a group's details; what the caller pushes next extends its key. */
 export function beginGroupEntry(sorter: Sorter, key: ByteList, tag: u8): void {
   sorter.begin();
   sorter.out.pushBytes(key.start, key.length);

@@ -2,11 +2,12 @@ import { applyFilter } from "../filter/condition";
 import { ByteList } from "../memory/byte-list";
 import { Sorter } from "../order/sorter";
 import { block } from "../records/block";
-import { beginGroupEntry, STATES_TAG } from "./accumulator";
+import { spanEnd, spanOf } from "../records/span";
+import { STATES_TAG } from "./accumulator";
 import { Group, groupArena } from "./group";
 import { TextKey } from "./group-key";
 import { GroupTable } from "./group-table";
-import { JoinedKeys } from "./joined-keys";
+import { firstPart, JoinedKeys } from "./joined-keys";
 import { query } from "./query";
 
 // Few enough that no WideSum's limbs can overflow.
@@ -85,28 +86,39 @@ export class Aggregator {
 
   private saveGroup(group: Group): void {
     const sorter = this.sorter;
-    while (!this.encodeKey(group));
-    beginGroupEntry(sorter, this.key, STATES_TAG);
-    sorter.endKey();
-    for (let index = 0; index < query.accumulators.length; index++) query.accumulators[index].save(group, sorter.out);
+    const out = sorter.out;
+    while (!this.beginEntry(group));
+    const accumulators = query.accumulators;
+    for (let index = 0, count = accumulators.length; index < count; index++) accumulators[index].save(group, out);
+    const detailed = query.detailed;
+    if (detailed.length > 0) {
+      this.key.clear();
+      this.key.pushBytes(sorter.entry.key, sorter.entry.groupLength);
+    }
     sorter.commit();
-    for (let index = 0; index < query.detailed.length; index++)
-      query.detailed[index].saveDetails(group, this.key, sorter);
+    for (let index = 0; index < detailed.length; index++) detailed[index].saveDetails(group, this.key, sorter);
   }
 
   /** Fails on a column's first key that is no number. The run so far ends there, as a run has one order. */
-  private encodeKey(group: Group): bool {
+  private beginEntry(group: Group): bool {
+    const sorter = this.sorter;
+    const out = sorter.out;
+    const keys = query.keys;
     let rest = this.table.keyOf(group);
-    this.key.clear();
-    for (let index = 0; index < query.keys.length; index++) {
-      const part = this.joinedKeys.firstPart(rest);
-      if (!query.keys[index].encode(part, this.key)) {
-        this.sorter.flush();
-        changetype<TextKey>(query.keys[index]).isNumeric = false;
+    sorter.begin();
+    for (let index = 0, count = keys.length; index < count; index++) {
+      const part = count === 1 ? rest : firstPart(rest);
+      if (!keys[index].encode(part, out)) {
+        sorter.discard();
+        sorter.flush();
+        changetype<TextKey>(keys[index]).isNumeric = false;
         return false;
       }
-      rest = this.joinedKeys.afterPart(rest, part);
+      rest = spanOf(spanEnd(part), spanEnd(rest));
     }
+    sorter.endGroup();
+    out.push<u8>(STATES_TAG);
+    sorter.endKey();
     return true;
   }
 }

@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { copyBytes, equalBytes } from "../memory/bytes";
+import { copyBytes } from "../memory/bytes";
 import { Entry } from "../order/entry";
 import { Merger } from "../order/merger";
 import { Sorter } from "../order/sorter";
@@ -58,7 +58,7 @@ export class Finisher {
     let mustWrite = query.keys.length === 0;
     for (; (entry || mustWrite) && rowCount < limit; rowCount++) {
       this.beginGroup(entry);
-      for (; entry && this.belongs(entry); entry = merger.next()) this.merge(entry);
+      for (; entry && entry.hasGroup(this.key.start, this.key.length); entry = merger.next()) this.merge(entry);
       this.writeRow();
       mustWrite = false;
     }
@@ -70,10 +70,6 @@ export class Finisher {
     copyBytes(changetype<usize>(this.group), query.template.start, query.template.length);
     this.key.clear();
     if (entry) this.key.pushBytes(entry.key, entry.groupLength);
-  }
-
-  @inline private belongs(entry: Entry): bool {
-    return entry.groupLength === this.key.length && equalBytes(entry.key, this.key.start, entry.groupLength);
   }
 
   private merge(entry: Entry): void {
@@ -90,15 +86,19 @@ export class Finisher {
   private writeRow(): void {
     const results = this.results;
     const keyCount = query.keys.length;
-    for (let index = 0, at = this.key.start; index < keyCount; index++)
-      at = query.keys[index].decode(at, results[index]);
+    // Without an order of its own, a row's keys can go out as they are read.
+    const writtenCount = this.sorter ? 0 : keyCount;
+    for (let index = 0, at = this.key.start; index < keyCount; index++) {
+      const key = query.keys[index];
+      at = writtenCount ? key.write(at, results[index], this.writer) : key.decode(at, results[index]);
+    }
     for (let index = 0; index < this.outputs.length; index++) {
       const output = this.outputs[index];
       output.accumulator.finish(this.group, output.statistic, output.detail, results[keyCount + index]);
     }
     const sorter = this.sorter;
     if (sorter && !this.beginOrderedEntry(sorter)) return;
-    for (let index = 0; index < results.length; index++) results[index].write(this.writer);
+    for (let index = writtenCount; index < results.length; index++) results[index].write(this.writer);
     this.writer.endRow();
     if (sorter) sorter.commit();
   }

@@ -15,6 +15,7 @@ import {
   skipTextKey,
   TIME_KEY_BYTES,
 } from "../order/keys";
+import { RowWriter } from "../output/row-writer";
 import { BLOCK_ROWS, block, Column, NO_COLUMN, Problem } from "../records/block";
 import { cell } from "../records/cell";
 import { spanLength, spanOf, spanStart } from "../records/span";
@@ -38,6 +39,13 @@ export abstract class GroupKey {
 
   /** Returns the end of the encoded key. */
   abstract decode(at: usize, result: Result): usize;
+
+  /** As `decode`, and writes the cell. */
+  write(at: usize, result: Result, writer: RowWriter): usize {
+    const end = this.decode(at, result);
+    result.write(writer);
+    return end;
+  }
 
   abstract skip(at: usize): usize;
 }
@@ -81,6 +89,14 @@ export class TextKey extends GroupKey {
     const end = readTextKey(this.isNumeric ? skipNumberKey(at) : at, result.beginText());
     result.orderBy(at, end, !this.isNumeric);
     return end;
+  }
+
+  write(at: usize, result: Result, writer: RowWriter): usize {
+    const start = this.isNumeric ? skipNumberKey(at) : at;
+    const shifted = v128.load(start);
+    const length = firstSetLane(i8x16.eq(shifted, i8x16.splat(0)));
+    const isWritten = length - 1 < 15 && writer.shortText(i8x16.sub(shifted, i8x16.splat(1)), length);
+    return isWritten ? start + length + 1 : super.write(at, result, writer);
   }
 
   skip(at: usize): usize {

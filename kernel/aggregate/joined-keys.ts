@@ -2,7 +2,7 @@
 import { ByteList } from "../memory/byte-list";
 import { copyBytes } from "../memory/bytes";
 import { BLOCK_ROWS, Column, NO_COLUMN } from "../records/block";
-import { spanEnd, spanLength, spanOf, spanStart } from "../records/span";
+import { spanLength, spanOf, spanStart } from "../records/span";
 
 const LONG: usize = 255;
 
@@ -67,19 +67,14 @@ export class JoinedKeys {
       joined.set(row, spanOf(start, out));
     }
   }
+}
 
-  /** The first part of a key, or of what is left of one. */
-  @inline firstPart(key: u64): u64 {
-    if (this.parts.length === 1) return key;
-    const start = spanStart(key);
-    const length = <usize>load<u8>(start);
-    if (length < LONG) return spanOf(start + 1, start + 1 + length);
-    return spanOf(start + 5, start + 5 + load<u32>(start, 1));
-  }
-
-  @inline afterPart(key: u64, part: u64): u64 {
-    return spanOf(spanEnd(part), spanEnd(key));
-  }
+/** The first part of a joined key, or of what is left of one. */
+export function firstPart(key: u64): u64 {
+  const start = spanStart(key);
+  const length = <usize>load<u8>(start);
+  if (length < LONG) return spanOf(start + 1, start + 1 + length);
+  return spanOf(start + 5, start + 5 + load<u32>(start, 1));
 }
 
 function bytesOf(column: Column, rowCount: u32): usize {

@@ -85,13 +85,12 @@ export function equalBytes(a: usize, b: usize, length: usize): bool {
 }
 
 export function compareBytes(a: usize, aLength: usize, b: usize, bLength: usize): i32 {
-  const shared = min(aLength, bLength);
-  for (let done: usize = 0; done < shared; done += 8) {
-    const difference = load<u64>(a + done) ^ load<u64>(b + done);
-    if (difference === 0) continue;
-    const at = done + <usize>(ctz(difference) >> 3);
-    if (at >= shared) break;
-    return <i32>load<u8>(a + at) - <i32>load<u8>(b + at);
+  const shared = lesserOf(aLength, bLength);
+  for (let done: usize = 0; done < shared; done += 16) {
+    const place = firstSetLane(i8x16.ne(v128.load(a + done), v128.load(b + done)));
+    if (place === 16) continue;
+    if (done + place >= shared) break;
+    return <i32>load<u8>(a + done + place) - <i32>load<u8>(b + done + place);
   }
   return <i32>aLength - <i32>bLength;
 }

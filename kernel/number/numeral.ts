@@ -111,7 +111,7 @@ export class Numeral {
 }
 
 /** Eight ASCII digits, of which the first may be zero bytes. */
-function readEightDigits(text: u64): i64 {
+export function readEightDigits(text: u64): i64 {
   const pairs = (((text & 0x0f0f0f0f0f0f0f0f) * (10 * 256 + 1)) >> 8) & 0x00ff00ff00ff00ff;
   return <i64>joinFours(((pairs * (100 * 65536 + 1)) >> 16) & 0x0000ffff0000ffff);
 }

@@ -92,9 +92,12 @@ export function pushNumberKey(out: ByteList, number: Numeral): void {
     store<u16>(at, bswap<u16>(<u16>(number.point + POINT_BIAS)));
     at += 2;
   }
-  for (let index = 0; index < count; index += 2) {
-    store<u8>(at++, number.digitAt(index) * 10 + number.digitAt(index + 1) + 1);
+  for (let done = 0, digits = number.digits; done < count; done += 16) {
+    const values = v128.and(i8x16.sub(v128.load(digits + done), i8x16.splat(ZERO)), headMask(lesserOf(count - done, 16)));
+    const pairs = i8x16.add(i16x8.mul(values, i16x8.splat(10 * 256 + 1)), i8x16.splat(1));
+    v128.store(at + (done >> 1), i8x16.shuffle(pairs, pairs, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31));
   }
+  at += (count + 1) >> 1;
   store<u8>(at++, 0);
   out.end = at;
   if (number.negative) invertBytes(start, at);
@@ -107,8 +110,7 @@ export function skipNumberKey(at: usize): usize {
   const flip: u8 = tag < ZERO_TAG ? 0xff : 0;
   const hasPoint = (tag ^ flip) === TINY_TAG || (tag ^ flip) === HUGE_TAG;
   at += hasPoint ? 3 : 1;
-  while (load<u8>(at) !== flip) at++;
-  return at + 1;
+  return findByte(at, usize.MAX_VALUE, flip) + 1;
 }
 
 /** Returns the key's end. */

@@ -1,71 +1,14 @@
-import { readRun } from "../host";
 import { ByteList } from "../memory/byte-list";
-import { compareBytes, equalBytes, lesserOf } from "../memory/bytes";
+import { compareBytes, copyBytes, equalBytes, headMask, lesserOf } from "../memory/bytes";
+import { Cursor } from "./cursor";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
 import { sharedLength } from "./keys";
 
 const ENDED_WORD: u64 = u64.MAX_VALUE;
 
-/** One input's entries, read through a buffer; with no `readBytes`, they are handed to it by `point`. */
-class Cursor {
-  /** Null once the input has ended. */
-  entry: Entry | null = null;
-  private next: usize = 0;
-  private end: usize = 0;
-  private readonly buffer: ByteList;
-
-  constructor(
-    private readonly input: i32,
-    private readonly readBytes: usize,
-  ) {
-    this.buffer = new ByteList(readBytes);
-  }
-
-  rewind(): void {
-    this.buffer.clear();
-    this.point(this.buffer.start, this.buffer.start);
-  }
-
-  point(start: usize, end: usize): void {
-    this.next = start;
-    this.end = end;
-  }
-
-  @inline get isDrained(): bool {
-    return this.next === this.end;
-  }
-
-  @inline advance(): Entry | null {
-    const left = this.end - this.next;
-    const isBuffered = left >= ENTRY_HEADER_BYTES && left >= changetype<Entry>(this.next).size;
-    const entry = isBuffered || this.refill() ? changetype<Entry>(this.next) : null;
-    if (entry) this.next = entry.end;
-    this.entry = entry;
-    return entry;
-  }
-
-  private refill(): bool {
-    if (this.readBytes === 0) return false;
-    const buffer = this.buffer;
-    const left = buffer.end - this.next;
-    memory.copy(buffer.start, this.next, left);
-    buffer.end = buffer.start + left;
-    while (true) {
-      const size = buffer.length < ENTRY_HEADER_BYTES ? ENTRY_HEADER_BYTES : changetype<Entry>(buffer.start).size;
-      this.point(buffer.start, buffer.end);
-      if (buffer.length >= size) break;
-      const room = max(this.readBytes, size) - buffer.length;
-      const bytes = readRun(this.input, buffer.reserve(room), room);
-      if (bytes === 0) return false;
-      buffer.end += bytes;
-    }
-    return true;
-  }
-}
-
 /**
  * A loser tree over runs. A node is 16 bytes: eight bytes of the loser's key, which settle most matches without a
- * look at the entries, and its input. Ties go to the earlier input.
+ * look at the entries, and its cursor. Ties go to the earlier input.
  */
 export class Merger {
   private readonly cursors: Cursor[] = [];
@@ -77,7 +20,7 @@ export class Merger {
   /** How many bytes all keys in the range share. */
   private depth: u32 = 0;
   private highWord: u64 = 0;
-  private winner: u32 = 0;
+  private winner: Cursor | null = null;
   private started: bool = false;
 
   constructor(private readonly readBytes: usize) {}
@@ -115,7 +58,8 @@ export class Merger {
 
   /** The input of the entry last given, if it must be fed before `next`; else -1. */
   @inline get starvedInput(): i32 {
-    return this.cursors[this.winner].isDrained ? this.winner : -1;
+    const winner = changetype<Cursor>(this.winner);
+    return winner.isDrained ? winner.input : -1;
   }
 
   private cursorOf(input: u32): Cursor {
@@ -127,78 +71,138 @@ export class Merger {
     this.inputCount = inputCount;
     this.started = false;
     this.nodes.reserve(inputCount << 4);
-    if (inputCount === 0) return;
-    this.winner = this.build(1);
+    this.winner = inputCount === 0 ? null : this.build(1);
     // A lone input plays no match, which is where the range's end is checked.
-    this.wordOf(this.winner);
+    if (inputCount === 1) this.wordOf(this.cursors[0]);
   }
 
   /** The entry is valid until the next call. */
   next(): Entry | null {
-    if (this.inputCount === 0) return null;
-    if (this.started) this.replay();
+    let winner = this.winner;
+    if (!winner || !winner.entry) return null;
+    if (this.started) {
+      winner.advance();
+      winner = this.replay(this.nodes.start, this.inputCount, winner, this.wordOf(winner));
+      this.winner = winner;
+    }
     this.started = true;
-    return this.cursors[this.winner].entry;
+    return winner.entry;
+  }
+
+  /**
+   * Does what `next` and a copy of the payload would do, many times over, and returns how many. It stops once `out`
+   * has `fullBytes`, and before anything unusual, such as the end of a buffer or of the range. Call `next` first.
+   */
+  copyOnward(out: ByteList, fullBytes: usize): u32 {
+    const nodes = this.nodes.start;
+    const inputCount = this.inputCount;
+    const depth = this.depth;
+    const highWord = this.highWord;
+    const high = this.high.length > 0 ? this.high.start : 0;
+    let at = out.reserve(fullBytes);
+    const full = out.start + fullBytes;
+    let winner = changetype<Cursor>(this.winner);
+    let count: u32 = 0;
+    for (; at < full; count++) {
+      const next = winner.next;
+      const entry = changetype<Entry>(next);
+      const left = winner.end - next;
+      if (left < ENTRY_HEADER_BYTES || left < entry.size) break;
+      const words = inline.always(wordsOf(entry, depth));
+      const word = <u64>i64x2.extract_lane(words, 0);
+      if (high && (word >= highWord || !inline.always(equalBytes(next + ENTRY_HEADER_BYTES, high, depth)))) break;
+      winner.next = entry.end;
+      winner.entry = entry;
+      winner.secondWord = i64x2.extract_lane(words, 1);
+      winner = this.replay(nodes, inputCount, winner, word);
+
+      const given = changetype<Entry>(winner.entry);
+      const payload = given.payload;
+      const length = given.end - payload;
+      if (at + length > full) {
+        out.end = at;
+        out.pushBytes(payload, length);
+        this.winner = winner;
+        return count + 1;
+      }
+      inline.always(copyBytes(at, payload, length));
+      at += length;
+    }
+    out.end = at;
+    this.winner = winner;
+    return count;
   }
 
   /** Plays the matches below a node, and returns their winner. */
-  private build(node: u32): u32 {
-    if (node >= this.inputCount) return node - this.inputCount;
+  private build(node: u32): Cursor {
+    if (node >= this.inputCount) return this.cursors[node - this.inputCount];
     const left = this.build(node << 1);
     const right = this.build((node << 1) + 1);
     const leftWord = this.wordOf(left);
     const rightWord = this.wordOf(right);
     const leftWins = leftWord === rightWord ? this.precedes(left, right) : leftWord < rightWord;
     store<u64>(this.nodes.start + (node << 4), leftWins ? rightWord : leftWord);
-    store<u32>(this.nodes.start + (node << 4), leftWins ? right : left, 8);
+    store<Cursor>(this.nodes.start + (node << 4), leftWins ? right : left, 8);
     return leftWins ? left : right;
   }
 
-  @inline private replay(): void {
-    let winner = this.winner;
-    const cursor = this.cursors[winner];
-    if (!cursor.entry) return;
-    cursor.advance();
-    let word = this.wordOf(winner);
-    const nodes = this.nodes.start;
-    for (let node = (winner + this.inputCount) >> 1; node > 0; node >>= 1) {
+  /** Plays a cursor's new entry up to the root, and returns the winner. */
+  @inline private replay(nodes: usize, inputCount: u32, cursor: Cursor, word: u64): Cursor {
+    let winner = <u64>changetype<usize>(cursor);
+    for (let node = (cursor.input + inputCount) >> 1; node > 0; node >>= 1) {
       const at = nodes + (node << 4);
       const rivalWord = load<u64>(at);
-      const rival = load<u32>(at, 8);
+      const rival = <u64>load<usize>(at, 8);
       // A mask rather than a branch, which would be mispredicted half of the time.
       let swap = -(<u64>(rivalWord < word));
-      if (rivalWord === word) swap = -(<u64>this.precedes(rival, winner));
+      if (rivalWord === word) swap = -(<u64>this.precedes(changetype<Cursor>(<usize>rival), changetype<Cursor>(<usize>winner)));
       const wordChange = (rivalWord ^ word) & swap;
-      const inputChange = (rival ^ winner) & <u32>swap;
+      const cursorChange = (rival ^ winner) & swap;
       store<u64>(at, rivalWord ^ wordChange);
-      store<u32>(at, rival ^ inputChange, 8);
+      store<u32>(at, rival ^ cursorChange, 8);
       word ^= wordChange;
-      winner ^= inputChange;
+      winner ^= cursorChange;
     }
-    this.winner = winner;
+    return changetype<Cursor>(<usize>winner);
   }
 
   /** Also ends an input that has left the range. */
-  @inline private wordOf(input: u32): u64 {
-    const cursor = this.cursors[input];
+  private wordOf(cursor: Cursor): u64 {
     const entry = cursor.entry;
-    if (!entry) return ENDED_WORD;
-    const word = entry.wordAt(this.depth);
     const high = this.high;
-    if (high.length === 0) return word;
-    if (word < this.highWord && equalBytes(entry.key, high.start, this.depth)) return word;
-    if (entry.compareKey(high.start, high.length) < 0) return word;
+    if (entry) {
+      const words = wordsOf(entry, this.depth);
+      const word = <u64>i64x2.extract_lane(words, 0);
+      cursor.secondWord = i64x2.extract_lane(words, 1);
+      if (high.length === 0 || (word < this.highWord && equalBytes(entry.key, high.start, this.depth))) return word;
+      if (entry.compareKey(high.start, high.length) < 0) return word;
+    }
     cursor.entry = null;
+    cursor.secondWord = ENDED_WORD;
     return ENDED_WORD;
   }
 
-  private precedes(one: u32, other: u32): bool {
-    const a = this.cursors[one].entry;
-    const b = this.cursors[other].entry;
-    if (!a || !b) return a !== null;
-    // Their words were equal.
-    const same = lesserOf(this.depth + 8, lesserOf(a.keyLength, b.keyLength));
-    const order = compareBytes(a.key + same, a.keyLength - same, b.key + same, b.keyLength - same);
-    return order === 0 ? one < other : order < 0;
+  /** For cursors whose first words are equal. */
+  @inline private precedes(one: Cursor, other: Cursor): bool {
+    const word = one.secondWord;
+    const otherWord = other.secondWord;
+    return word === otherWord ? this.precedesInFull(one, other) : word < otherWord;
   }
+
+  private precedesInFull(one: Cursor, other: Cursor): bool {
+    const a = one.entry;
+    const b = other.entry;
+    if (!a || !b) return a !== null;
+    const same = lesserOf(this.depth + 16, lesserOf(a.keyLength, b.keyLength));
+    const order = compareBytes(a.key + same, a.keyLength - same, b.key + same, b.keyLength - same);
+    return order === 0 ? one.input < other.input : order < 0;
+  }
+}
+
+/** Sixteen bytes of a key as two integers that order as they do, with zeros past the key's end. */
+function wordsOf(entry: Entry, depth: u32): v128 {
+  const keyLength = entry.keyLength;
+  const start = lesserOf(depth, keyLength);
+  const bytes = v128.and(v128.load(entry.key + start), headMask(lesserOf(keyLength - start, 16)));
+  return i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8);
 }

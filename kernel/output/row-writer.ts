@@ -3,7 +3,9 @@ import {
   BACKSLASH,
   COMMA,
   CR,
+  copyBytes,
   findByte,
+  firstSetLane,
   headMask,
   isBlank,
   LF,
@@ -52,20 +54,36 @@ export class RowWriter {
   }
 
   text(start: usize, length: usize): void {
+    if (length - 1 < 16 && this.shortText(v128.load(start), length)) return;
     this.separate();
     if (this.format === Format.Json) pushJsonString(this.out, start, length);
     else this.delimited(start, length);
   }
 
+  /** Writes 1 to 16 bytes of text if they need no quotes, escapes or guard in any format. Returns whether it did. */
+  @inline shortText(bytes: v128, length: usize): bool {
+    const marks = v128.or(i8x16.eq(bytes, i8x16.splat(this.delimiter)), i8x16.eq(bytes, i8x16.splat(BACKSLASH)));
+    const isOdd = v128.or(marks, i8x16.le_u(bytes, i8x16.splat(QUOTE)));
+    const format = this.format;
+    if (firstSetLane(isOdd) < length || format === Format.Excel) return false;
+    const quoteLength = usize(format === Format.Json);
+    const at = this.beginCell(18);
+    store<u8>(at, QUOTE);
+    v128.store(at + quoteLength, bytes);
+    store<u8>(at + quoteLength + length, QUOTE);
+    this.out.end = at + length + (quoteLength << 1);
+    return true;
+  }
+
   number(start: usize, length: usize): void {
-    this.separate();
-    if (this.quoteNumbers) pushJsonString(this.out, start, length);
-    else this.out.pushBytes(start, length);
+    if (this.quoteNumbers) this.text(start, length);
+    else this.verbatim(start, length);
   }
 
   verbatim(start: usize, length: usize): void {
-    this.separate();
-    this.out.pushBytes(start, length);
+    const at = this.beginCell(length);
+    copyBytes(at, start, length);
+    this.out.end = at + length;
   }
 
   missing(): void {
@@ -79,9 +97,19 @@ export class RowWriter {
     this.index = 0;
   }
 
-  @inline private separate(): void {
+  private separate(): void {
+    const at = this.beginCell(0);
+    this.out.end = at;
+  }
+
+  /** Writes the next separator, and returns where the cell goes. The caller must set the end of `out`. */
+  @inline private beginCell(cellBytes: usize): usize {
     const separator = this.separators[this.index++];
-    this.out.pushBytes(separator.start, separator.length);
+    const start = separator.start;
+    const length = separator.end - start;
+    const at = this.out.reserve(length + cellBytes);
+    copyBytes(at, start, length);
+    return at + length;
   }
 
   private delimited(start: usize, length: usize): void {

@@ -119,10 +119,13 @@ export class Block {
   recordSpans(): Column {
     let mark = this.lineEndMarks;
     if (mark === 0) return this.records;
-    for (let row: u32 = 0; row < this.rowCount; row++) {
-      const start = load<u32>(mark) + 1;
-      mark += this.lineEndStride;
-      this.records.set(row, withoutCr(spanOf(start, load<u32>(mark))));
+    const stride = this.lineEndStride;
+    let before = <u64>load<u32>(mark);
+    for (let at = this.records.own, end = at + (this.rowCount << 3); at < end; at += 8) {
+      mark += stride;
+      const lineEnd = <u64>load<u32>(mark);
+      store<u64>(at, inline.always(withoutCr(before | (lineEnd << 32))));
+      before = lineEnd;
     }
     this.records.useOwnSpans();
     this.lineEndMarks = 0;

@@ -1,8 +1,7 @@
-import { ByteList } from "../memory/byte-list";
-import { SPACE, skipBlanks, TAB } from "../memory/bytes";
-import { block } from "./block";
+import { firstSetLane, lesserOf, SPACE, skipBlanks, TAB } from "../memory/bytes";
+import { BLOCK_ROWS, block } from "./block";
+import { dialect, NO_COMMENT } from "./dialect";
 import { RecordReader } from "./record-reader";
-import { Scanner } from "./scanner";
 import { EMPTY_SPAN, spanEnd, spanOf, spanStart } from "./span";
 
 /** The field of a column that stands for the whole line. */
@@ -10,48 +9,47 @@ export const WHOLE_LINE = -1;
 
 /** Plain text: fields are split on runs of blanks, and those that a line lacks are empty. */
 export class LinesReader extends RecordReader {
-  private fieldsNeeded: i32 = 0;
-  private readonly fields: ByteList = new ByteList();
-
-  begin(scanner: Scanner): void {
-    super.begin(scanner);
-    this.fieldsNeeded = 0;
+  next(): bool {
+    if (dialect.comment !== NO_COMMENT) return super.next();
+    const rowCount = min(<u32>(this.lastMark - this.mark) >> 2, BLOCK_ROWS);
+    if (rowCount === 0) return false;
+    block.setRows(rowCount, this.mark, 4);
+    this.mark += rowCount << 2;
+    const lines = block.recordSpans().own;
     for (let index = 0; index < block.columns.length; index++) {
-      this.fieldsNeeded = max(this.fieldsNeeded, block.columns[index].field + 1);
+      const column = block.columns[index];
+      const field = column.field;
+      for (let offset: usize = 0, spans = column.own; offset < rowCount << 3; offset += 8) {
+        store<u64>(spans + offset, inline.always(fieldOf(load<u64>(lines + offset), field)));
+      }
+      column.useOwnSpans();
     }
+    return true;
   }
 
   protected readFields(record: u64, _marks: usize, _markCount: i32): bool {
-    const found = splitOnBlanks(record, this.fieldsNeeded, this.fields);
     const columns = block.columns;
-    for (let index = 0; index < columns.length; index++) {
-      const column = columns[index];
-      const field = column.field;
-      if (field === WHOLE_LINE) column.set(block.rowCount, record);
-      else column.set(block.rowCount, field < found ? load<u64>(this.fields.start + (field << 3)) : EMPTY_SPAN);
-    }
+    for (let index = 0; index < columns.length; index++) columns[index].set(block.rowCount, fieldOf(record, columns[index].field));
     return true;
   }
 }
 
-/** Fills `spans` with the line's first fields, and returns how many. */
-export function splitOnBlanks(line: u64, most: i32, spans: ByteList): i32 {
+function fieldOf(line: u64, field: i32): u64 {
+  if (field === WHOLE_LINE) return line;
   const end = spanEnd(line);
-  let count = 0;
-  spans.clear();
-  for (let at = skipBlanks(spanStart(line), end); at < end && count < most; count++) {
-    const fieldEnd = findBlank(at, end);
-    spans.push<u64>(spanOf(at, fieldEnd));
-    at = skipBlanks(fieldEnd, end);
+  for (let at = skipBlanks(spanStart(line), end); at < end; field--) {
+    const fieldEnd = inline.always(findBlank(at, end));
+    if (field === 0) return spanOf(at, fieldEnd);
+    at = skipBlanks(fieldEnd + 1, end);
   }
-  return count;
+  return EMPTY_SPAN;
 }
 
 function findBlank(at: usize, end: usize): usize {
   for (; at < end; at += 16) {
     const bytes = v128.load(at);
-    const found = i8x16.bitmask(v128.or(i8x16.eq(bytes, i8x16.splat(SPACE)), i8x16.eq(bytes, i8x16.splat(TAB))));
-    if (found) return min(at + ctz(found), end);
+    const place = firstSetLane(v128.or(i8x16.eq(bytes, i8x16.splat(SPACE)), i8x16.eq(bytes, i8x16.splat(TAB))));
+    if (place < 16) return lesserOf(at + place, end);
   }
   return end;
 }

@@ -15,7 +15,7 @@ const FULL_BYTES: usize = 1 << 18;
 
 /** Collects the payloads of the entries that a merger gives and the job wants. */
 export class Emitter {
-  readonly out: ByteList = new ByteList(2 * FULL_BYTES);
+  readonly out: ByteList = new ByteList(3 * FULL_BYTES);
   /** Keys from `since` up to, but not including, `until` are wanted. An empty one is no bound. */
   readonly since: ByteList = new ByteList();
   readonly until: ByteList = new ByteList();
@@ -43,7 +43,7 @@ export class Emitter {
       const entry = merger.next();
       if (entry && takesAll) {
         out.pushBytes(entry.payload, entry.end - entry.payload);
-        this.count++;
+        this.count += 1 + merger.copyOnward(out, FULL_BYTES);
       } else if (!entry || !this.consider(entry)) {
         this.release();
         return DONE;

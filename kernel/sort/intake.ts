@@ -6,7 +6,7 @@ import { entryOf, ITEM_BYTES, setItem, sortItems } from "../order/radix-sort";
 import { block } from "../records/block";
 import { dialect } from "../records/dialect";
 import { readerFor } from "../records/readers";
-import { spanLength, spanStart } from "../records/span";
+import { spanEnd, spanLength, spanStart } from "../records/span";
 import { payload } from "./payload";
 import { Keyed, pushKeys } from "./sort-keys";
 
@@ -91,7 +91,10 @@ export class Intake {
   private takeBlock(): usize {
     const out = this.entries;
     const records = block.recordSpans();
+    const isPlain = payload.isBareRecord && this.windowNanoseconds === 0;
     for (let row: u32 = 0, rowCount = block.rowCount; row < rowCount; row++) {
+      if (isPlain && this.lastOffset !== NONE && !this.isUntimed) row = this.takePlainRows(row);
+      if (row === rowCount) break;
       const record = records.at(row);
       const offset = out.length;
       out.end = out.reserve(ENTRY_HEADER_BYTES) + ENTRY_HEADER_BYTES;
@@ -116,6 +119,40 @@ export class Intake {
       this.endLast();
     }
     return 0;
+  }
+
+  /** The loop above, for as long as records are in order and go out as they are. Returns the first row that is not so. */
+  private takePlainRows(row: u32): u32 {
+    const out = this.entries;
+    const records = block.recordSpans().own;
+    const least = i32(this.isStrict);
+    const problemBytes = block.problems.length;
+    let lastOffset = this.lastOffset;
+    let offset = out.length;
+    for (const rowCount = block.rowCount; row < rowCount; row++) {
+      const record = load<u64>(records + (row << 3));
+      // There is always slack for a header.
+      out.end += ENTRY_HEADER_BYTES;
+      if (pushKeys(out, row, record) !== Keyed.Yes) break;
+      const keyEnd = out.reserve(spanLength(record) + 2);
+      const start = out.start;
+      const key = start + offset + ENTRY_HEADER_BYTES;
+      const keyLength = keyEnd - key;
+      const last = changetype<Entry>(start + lastOffset);
+      if (last.compareKey(key, keyLength) > -least) break;
+      const end = payload.storeLine(keyEnd, spanStart(record), spanEnd(record));
+      const entry = changetype<Entry>(start + offset);
+      entry.size = <u32>(end - start - offset);
+      entry.keyLength = entry.groupLength = <u32>keyLength;
+      out.end = end;
+      lastOffset = offset;
+      offset = end - start;
+    }
+    this.lastOffset = lastOffset;
+    out.end = out.start + offset;
+    // The row that stopped the loop is read again.
+    block.problems.end = block.problems.start + problemBytes;
+    return row;
   }
 
   @inline private isInOrder(entry: Entry): bool {

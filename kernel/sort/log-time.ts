@@ -12,7 +12,7 @@ import {
   spells,
   ZERO,
 } from "../memory/bytes";
-import { powerOfTen } from "../number/numeral";
+import { readEightDigits } from "../number/numeral";
 import { Parsed } from "../number/parse";
 import { pushTimeKey } from "../order/keys";
 import { spanEnd, spanStart } from "../records/span";
@@ -36,22 +36,30 @@ const LESS_THAN: u8 = 0x3c;
 const GREATER_THAN: u8 = 0x3e;
 const EQUALS: u8 = 0x3d;
 const MINUTE_BYTES: usize = 16;
-const UNKNOWN: usize = 0;
+const UNKNOWN = usize.MAX_VALUE;
+
+/** The last ISO time that began a line. */
+@unmanaged
+class KnownTime {
+  minuteText: v128;
+  /** The next 16 bytes; which of them settle the time's shape, which must be digits, and which are decimals. */
+  rest: v128;
+  fixedMask: v128;
+  greatestDigits: v128;
+  decimalsMask: v128;
+  minute: i64;
+  /** How many of a line's bytes all this covers. */
+  length: usize;
+}
 
 /** Finds the time of a log's line. */
 export class LogTime {
   place: TimePlace = TimePlace.None;
-  /** The last ISO time that began a line: its first 32 bytes, and its minute as an instant. */
-  private readonly known: usize = heap.alloc(32);
-  private minute: i64 = 0;
-  /** How many bytes after the minute's text settle that time's shape, which of them are digits, and how many decimals. */
-  private shapeBytes: usize = UNKNOWN;
-  private digitBits: i32 = 0;
-  private decimals: i32 = 0;
+  private readonly known: KnownTime = changetype<KnownTime>(memory.data(offsetof<KnownTime>(), 16));
 
   use(place: TimePlace): void {
     this.place = place;
-    this.shapeBytes = UNKNOWN;
+    this.known.length = UNKNOWN;
   }
 
   @inline pushKey(out: ByteList, line: u64): Parsed {
@@ -77,27 +85,24 @@ export class LogTime {
 
   /** Most lines differ from the one before only in the digits of their seconds. */
   @inline private readSameMinute(start: usize, end: usize): bool {
-    const shapeBytes = this.shapeBytes;
-    if (shapeBytes === UNKNOWN || end - start < MINUTE_BYTES + shapeBytes) return false;
     const known = this.known;
+    if (end - start < known.length) return false;
     const rest = v128.load(start, 16);
     const digits = i8x16.sub(rest, i8x16.splat(ZERO));
-    const differs = i8x16.bitmask(v128.and(i8x16.ne(rest, v128.load(known, 16)), headMask(shapeBytes)));
-    const notDigits = i8x16.bitmask(i8x16.gt_u(digits, i8x16.splat(9)));
-    if ((differs & ~this.digitBits) | (notDigits & this.digitBits)) return false;
-    if (v128.any_true(v128.xor(v128.load(start), v128.load(known)))) return false;
+    const wrongRest = v128.or(v128.and(v128.xor(rest, known.rest), known.fixedMask), i8x16.gt_u(digits, known.greatestDigits));
+    if (v128.any_true(v128.or(v128.xor(v128.load(start), known.minuteText), wrongRest))) return false;
     const second = <i32>i8x16.extract_lane_u(digits, 1) * 10 + i8x16.extract_lane_u(digits, 2);
     if (second > 60) return false;
-    const decimals = this.decimals;
-    let fraction: u32 = 0;
-    for (let index = 0; index < decimals; index++) fraction = fraction * 10 + (load<u8>(start + index, 20) - ZERO);
-    time.seconds = this.minute + second;
-    time.nanoseconds = fraction * <u32>powerOfTen(9 - decimals);
+    const decimals = v128.and(digits, known.decimalsMask);
+    const firstEight = i64x2.extract_lane(i8x16.shuffle(decimals, decimals, 4, 5, 6, 7, 8, 9, 10, 11, 0, 0, 0, 0, 0, 0, 0, 0), 0);
+    time.seconds = known.minute + second;
+    time.nanoseconds = <u32>inline.always(readEightDigits(firstEight)) * 10 + i8x16.extract_lane_u(decimals, 12);
     return true;
   }
 
   private remember(start: usize, end: usize): void {
-    this.shapeBytes = UNKNOWN;
+    const known = this.known;
+    known.length = UNKNOWN;
     const isIso = load<u8>(start, 4) === 0x2d && load<u8>(start, 13) === COLON && load<u8>(start, 16) === COLON;
     if (!isIso || timeStyle.pattern.length > 0 || time.at < start + 19) return;
     let decimals = 0;
@@ -107,12 +112,15 @@ export class LogTime {
     const lookahead: usize = !time.hasOffset ? 5 : load<u8>(time.at) === SPACE ? 1 : 2;
     const shapeEnd = time.at + lookahead;
     if (decimals > 9 || shapeEnd > min(end, start + 32)) return;
-    v128.store(this.known, v128.load(start));
-    v128.store(this.known, v128.load(start, 16), 16);
-    this.minute = time.seconds - time.second;
-    this.decimals = decimals;
-    this.digitBits = 0b110 | (((1 << decimals) - 1) << 4);
-    this.shapeBytes = shapeEnd - start - MINUTE_BYTES;
+    const decimalsMask = v128.andnot(headMask(4 + decimals), headMask(4));
+    const digitsMask = v128.or(decimalsMask, v128.andnot(headMask(3), headMask(1)));
+    known.minuteText = v128.load(start);
+    known.rest = v128.load(start, 16);
+    known.fixedMask = v128.andnot(headMask(shapeEnd - start - MINUTE_BYTES), digitsMask);
+    known.greatestDigits = v128.bitselect(i8x16.splat(9), i8x16.splat(-1), digitsMask);
+    known.decimalsMask = decimalsMask;
+    known.minute = time.seconds - time.second;
+    known.length = shapeEnd - start;
   }
 }
 

@@ -34,14 +34,17 @@ export class Payload {
   /** A key of a JSON record that no column was there for. */
   readonly strayKey: ByteList = new ByteList();
 
+  @inline get isBareRecord(): bool {
+    return this.mode === PayloadMode.Record && this.label.length === 0;
+  }
+
   /** Notes the problem of a row that cannot be written. */
   @inline accepts(row: u32, record: u64): bool {
     return this.mode !== PayloadMode.Cells || this.fitsCells(row, record);
   }
 
   @inline push(out: ByteList, row: u32, record: u64): void {
-    if (this.mode === PayloadMode.Record && this.label.length === 0)
-      this.pushLine(out, spanStart(record), spanEnd(record));
+    if (this.isBareRecord) this.pushLine(out, spanStart(record), spanEnd(record));
     else this.pushOther(out, row, record);
   }
 
@@ -51,13 +54,18 @@ export class Payload {
     else this.pushOther(out, row, record);
   }
 
-  @inline private pushLine(out: ByteList, start: usize, end: usize): void {
+  /** Needs room for two bytes more than the line. Returns the end of what it wrote. */
+  @inline storeLine(at: usize, start: usize, end: usize): usize {
     const length = end - start;
-    const at = out.reserve(length + 2);
     copyBytes(at, start, length);
     const hasCr = this.isCrLf || (this.keepsCr && load<u16>(end) === CR_LF);
     store<u16>(at + length, hasCr ? CR_LF : LF);
-    out.end = at + length + 1 + usize(hasCr);
+    return at + length + 1 + usize(hasCr);
+  }
+
+  @inline private pushLine(out: ByteList, start: usize, end: usize): void {
+    const lineEnd = this.storeLine(out.reserve(end - start + 2), start, end);
+    out.end = lineEnd;
   }
 
   private pushOther(out: ByteList, row: u32, record: u64): void {

@@ -21,7 +21,7 @@ const OPEN_FILES = 16;
 /** A compressed file that is being read holds a descriptor, and about this much memory. */
 const STREAM_BYTES = 8 * 2 ** 20;
 /** The pieces of all inputs should fit the cache together, but a read of less than the least is mostly overhead. */
-const ALL_PIECES_BYTES = 2 ** 19;
+const ALL_PIECES_BYTES = 2 ** 21;
 const LEAST_PIECE_BYTES = 8192;
 const CHUNKS_PER_PART = 24;
 const WRITE_BYTES = 2 ** 20;

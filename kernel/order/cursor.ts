@@ -1,0 +1,63 @@
+import { readRun } from "../host";
+import { ByteList } from "../memory/byte-list";
+import { ENTRY_HEADER_BYTES, Entry } from "./entry";
+
+/** One input's entries, read through a buffer; with no `readBytes`, they are handed to it by `point`. */
+export class Cursor {
+  /** Null once the input has ended. */
+  entry: Entry | null = null;
+  next: usize = 0;
+  end: usize = 0;
+  /** The eight bytes of the entry's key after those that the tree holds. */
+  secondWord: u64 = 0;
+  private readonly buffer: ByteList;
+
+  constructor(
+    readonly input: i32,
+    private readonly readBytes: usize,
+  ) {
+    this.buffer = new ByteList(readBytes);
+  }
+
+  rewind(): void {
+    this.buffer.clear();
+    this.point(this.buffer.start, this.buffer.start);
+  }
+
+  point(start: usize, end: usize): void {
+    this.next = start;
+    this.end = end;
+  }
+
+  @inline get isDrained(): bool {
+    return this.next === this.end;
+  }
+
+  @inline advance(): Entry | null {
+    const left = this.end - this.next;
+    const isBuffered = left >= ENTRY_HEADER_BYTES && left >= changetype<Entry>(this.next).size;
+    const entry = isBuffered || this.refill() ? changetype<Entry>(this.next) : null;
+    if (entry) this.next = entry.end;
+    this.entry = entry;
+    return entry;
+  }
+
+  private refill(): bool {
+    if (this.readBytes === 0) return false;
+    const buffer = this.buffer;
+    const left = buffer.end - this.next;
+    memory.copy(buffer.start, this.next, left);
+    buffer.end = buffer.start + left;
+    while (true) {
+      const size = buffer.length < ENTRY_HEADER_BYTES ? ENTRY_HEADER_BYTES : changetype<Entry>(buffer.start).size;
+      this.point(buffer.start, buffer.end);
+      if (buffer.length >= size) break;
+      const room = max(this.readBytes, size) - buffer.length;
+      const bytes = readRun(this.input, buffer.reserve(room), room);
+      if (bytes === 0) return false;
+      buffer.end += bytes;
+    }
+    return true;
+  }
+}
+

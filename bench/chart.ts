@@ -11,9 +11,9 @@ const HEADLINES = [
   "median",
   "all distinct",
   "sort",
-  "merge",
+  "merge, by time",
 ];
-const [WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP] = [640, 110, 380, 26, 40];
+const [WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP] = [680, 130, 380, 26, 40];
 
 export function drawChart(latest: Record<string, Outcome>): void {
   const outcomes = HEADLINES.map((name) => latest[name] ?? missing(name));

@@ -41,7 +41,7 @@ await build({
   entryPoints: ["src/cli/main.ts"],
   outfile: "dist/cli.cjs",
   format: "cjs",
-  minifyWhitespace: true,
+  minify: true,
   define: { "import.meta.url": "bundleUrl" },
   banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
 });

@@ -47,11 +47,9 @@ function logs(count: number): string[] {
   if (mkdirSync(folder, { recursive: true })) {
     const deal = `awk -v n=${count} -v to="$2" '{ print > (to "/" int(1000 + rand() * n) ".log") }' "$1"`;
     shell(deal, generated("logs", LOG_LINES, "log"), folder);
+    shell('sync; for file in "$1"/*; do dd if="$file" iflag=nocache count=0 2>/dev/null; done', folder);
   }
-  shell(
-    'sync; for file in "$1"/*; do dd if="$file" iflag=nocache count=0 2>/dev/null; done; cat "$1"/* >/dev/null',
-    folder,
-  );
+  shell('cat "$1"/* >/dev/null', folder);
   return readdirSync(folder).map((name) => join(folder, name));
 }
 

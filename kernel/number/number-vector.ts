@@ -12,6 +12,8 @@ export const WIDE: i64 = i64.MIN_VALUE + 1;
 // More decimals than this make a number wide, rather than cost the whole column its room for large values.
 const MAX_SCALE = 9;
 const NO_USUAL_FORM = -1;
+// Too few to tell what is usual.
+const FEW_ROWS: u32 = 8;
 
 /** One column of the block as integers: each number times ten to the `scale`. */
 export class NumberVector {
@@ -100,7 +102,7 @@ export class NumberVector {
     }
     this.bound = max(this.bound, <f64>greatest);
     this.hasStandIns = standIns !== 0;
-    if (count <= block.rowCount >> 2) return;
+    if (count <= max(block.rowCount >> 2, FEW_ROWS)) return;
     this.usualDecimals =
       usualCount > count - (count >> 2) && lastDecimals < USUAL_DIGITS ? lastDecimals : NO_USUAL_FORM;
   }

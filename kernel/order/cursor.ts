@@ -60,4 +60,3 @@ export class Cursor {
     return true;
   }
 }
-

@@ -93,9 +93,15 @@ export function pushNumberKey(out: ByteList, number: Numeral): void {
     at += 2;
   }
   for (let done = 0, digits = number.digits; done < count; done += 16) {
-    const values = v128.and(i8x16.sub(v128.load(digits + done), i8x16.splat(ZERO)), headMask(lesserOf(count - done, 16)));
+    const values = v128.and(
+      i8x16.sub(v128.load(digits + done), i8x16.splat(ZERO)),
+      headMask(lesserOf(count - done, 16)),
+    );
     const pairs = i8x16.add(i16x8.mul(values, i16x8.splat(10 * 256 + 1)), i8x16.splat(1));
-    v128.store(at + (done >> 1), i8x16.shuffle(pairs, pairs, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31));
+    v128.store(
+      at + (done >> 1),
+      i8x16.shuffle(pairs, pairs, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31),
+    );
   }
   at += (count + 1) >> 1;
   store<u8>(at++, 0);

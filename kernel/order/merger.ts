@@ -155,7 +155,8 @@ export class Merger {
       const rival = <u64>load<usize>(at, 8);
       // A mask rather than a branch, which would be mispredicted half of the time.
       let swap = -(<u64>(rivalWord < word));
-      if (rivalWord === word) swap = -(<u64>this.precedes(changetype<Cursor>(<usize>rival), changetype<Cursor>(<usize>winner)));
+      if (rivalWord === word)
+        swap = -(<u64>this.precedes(changetype<Cursor>(<usize>rival), changetype<Cursor>(<usize>winner)));
       const wordChange = (rivalWord ^ word) & swap;
       const cursorChange = (rival ^ winner) & swap;
       store<u64>(at, rivalWord ^ wordChange);

@@ -55,15 +55,30 @@ export class DelimitedReader extends RecordReader {
   /** The count of line ends is right; this checks that each is where the grid has it, and that no row is blank. */
   private rowsAreWhole(): bool {
     const stride = (<usize>dialect.fieldCount) << 2;
-    const delimiter = <u32>dialect.delimiter;
-    // The byte before a blank row's line end is low or the delimiter, unlike nearly any other row's.
-    let suspect: u32 = 0;
-    for (let mark = this.mark + stride, last = this.lastMark; mark <= last; mark += stride) {
-      const ending = <u32>load<u16>(load<u32>(mark) - 1);
-      if (ending >> 8 === delimiter) return false;
-      suspect |= u32((ending & 0xff) <= QUOTE) | u32((ending & 0xff) === delimiter);
+    const delimiter = i8x16.splat(dialect.delimiter);
+    const quote = i8x16.splat(QUOTE);
+    const last = this.lastMark;
+    // Each pair of lanes has the last byte of a row and its line end. A blank row's last byte is low or the delimiter,
+    // unlike nearly any other row's.
+    let delimiters = i8x16.splat(0);
+    let lowBytes = delimiters;
+    let mark = this.mark + stride;
+    for (; mark + 3 * stride <= last; mark += stride << 2) {
+      const front = endingAt(mark) | (endingAt(mark + stride) << 16);
+      const back = endingAt(mark + 2 * stride) | (endingAt(mark + 3 * stride) << 16);
+      const endings = i64x2.splat(<u64>front | ((<u64>back) << 32));
+      delimiters = v128.or(delimiters, i8x16.eq(endings, delimiter));
+      lowBytes = v128.or(lowBytes, i8x16.le_u(endings, quote));
     }
-    return (suspect === 0 && !isLineEnd(load<u8>(load<u32>(this.mark) + 1))) || !this.hasBlankRow(stride);
+    for (; mark <= last; mark += stride) {
+      const ending = i16x8.splat(<u16>endingAt(mark));
+      delimiters = v128.or(delimiters, i8x16.eq(ending, delimiter));
+      lowBytes = v128.or(lowBytes, i8x16.le_u(ending, quote));
+    }
+    if (v128.any_true(i16x8.shr_u(delimiters, 8))) return false;
+    const mayBeBlank =
+      v128.any_true(i16x8.shl(v128.or(delimiters, lowBytes), 8)) || isLineEnd(load<u8>(load<u32>(this.mark) + 1));
+    return !mayBeBlank || !this.hasBlankRow(stride);
   }
 
   private hasBlankRow(stride: usize): bool {
@@ -76,6 +91,10 @@ export class DelimitedReader extends RecordReader {
     }
     return false;
   }
+}
+
+function endingAt(mark: usize): u32 {
+  return load<u16>(load<u32>(mark) - 1);
 }
 
 function hasTrailingDelimiter(record: u64, marks: usize, markCount: i32): bool {

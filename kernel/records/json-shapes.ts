@@ -1,7 +1,7 @@
 // Records from one program differ in their values, and hardly in the text between them. That text is learned from the
 // parser, as a tree of steps; a record that follows a known branch needs only a comparison for each key.
 import { Arena } from "../memory/arena";
-import { headMask } from "../memory/bytes";
+import { firstSetLane, headMask } from "../memory/bytes";
 import { BLOCK_ROWS, block, withoutCr } from "./block";
 import { JsonParser, MAX_SHAPE_DEPTH, OPEN_ARRAY, OPEN_OBJECT, ValueSeen } from "./json-parser";
 import { JsonPath } from "./json-path";
@@ -24,12 +24,11 @@ enum Then {
 @unmanaged
 class Step {
   text: v128;
-  mask: v128;
   length: u32;
   after: Then;
   /** The first step after this one. */
   next: Step | null;
-  /** The list of spans that its value goes to. */
+  /** The list of spans that its value goes to, or 0. */
   spans: usize;
   /** What to try when this step's text is not there. */
   alternative: Step | null;
@@ -39,8 +38,6 @@ export class JsonShapes {
   private readonly arena: Arena = new Arena();
   /** Its `next` is the first step. */
   private readonly root: Step = changetype<Step>(heap.alloc(offsetof<Step>()));
-  /** Takes the spans of values that no column wants. */
-  private readonly unwanted: usize = heap.alloc(BLOCK_ROWS << 3);
 
   constructor(private readonly parser: JsonParser) {
     this.root.next = null;
@@ -66,25 +63,27 @@ export class JsonShapes {
   @inline private match(step: Step | null, record: u64, rowOffset: usize): bool {
     let at = spanStart(record);
     while (step) {
-      if (!v128.any_true(v128.and(v128.xor(v128.load(at), step.text), step.mask))) {
-        const lengthAndAfter = load<u64>(changetype<usize>(step), offsetof<Step>("length"));
+      const lengthAndAfter = load<u64>(changetype<usize>(step), offsetof<Step>("length"));
+      if (firstSetLane(i8x16.ne(v128.load(at), step.text)) >= <u32>lengthAndAfter) {
         const value = at + <u32>lengthAndAfter;
         const after = <Then>(lengthAndAfter >> 32);
-        let valueEnd = value;
-        if (after <= Then.Scalar) {
-          valueEnd = inline.always(skipScalar(value));
-          if (valueEnd === 0 && after === Then.Value) valueEnd = this.skipContainer(value, spanEnd(record));
-        } else if (after === Then.End) {
-          if (value === spanEnd(record)) return true;
-          valueEnd = 0;
-        }
-        if (valueEnd !== 0) {
-          const nextAndSpans = load<u64>(changetype<usize>(step), offsetof<Step>("next"));
-          store<u64>(<usize>(nextAndSpans >> 32) + rowOffset, spanOf(value, valueEnd));
-          at = valueEnd;
-          step = changetype<Step | null>(<usize>nextAndSpans);
+        if (after === Then.MoreText) {
+          at = value;
+          step = step.next;
           continue;
         }
+        if (after !== Then.End) {
+          let valueEnd = inline.always(skipScalar(value));
+          if (valueEnd === 0 && after === Then.Value) valueEnd = this.skipContainer(value, spanEnd(record));
+          if (valueEnd !== 0) {
+            const nextAndSpans = load<u64>(changetype<usize>(step), offsetof<Step>("next"));
+            const spans = <usize>(nextAndSpans >> 32);
+            if (spans) store<u64>(spans + rowOffset, spanOf(value, valueEnd));
+            at = valueEnd;
+            step = changetype<Step | null>(<usize>nextAndSpans);
+            continue;
+          }
+        } else if (value === spanEnd(record)) return true;
       }
       step = step.alternative;
     }
@@ -126,8 +125,7 @@ export class JsonShapes {
   /** Finds or adds a step; null when there is no room for it. */
   private stepAfter(previous: Step | null, at: usize, length: u32, after: Then): Step | null {
     if (!previous) return null;
-    const mask = headMask(length);
-    const text = v128.and(v128.load(at), mask);
+    const text = v128.and(v128.load(at), headMask(length));
     let last: Step | null = null;
     let count = 0;
     let known = previous.next;
@@ -140,11 +138,10 @@ export class JsonShapes {
     if (count === MAX_ALTERNATIVES || this.arena.usedBytes > MAX_BYTES) return null;
     const step = changetype<Step>(this.arena.allocate(offsetof<Step>()));
     step.text = text;
-    step.mask = mask;
     step.length = length;
     step.after = after;
     step.next = step.alternative = null;
-    step.spans = this.unwanted;
+    step.spans = 0;
     if (last) last.alternative = step;
     else previous.next = step;
     return step;

@@ -38,11 +38,13 @@ export function skipScalar(at: usize): usize {
 export function skipString(at: usize): usize {
   at++;
   while (true) {
-    const bytes = v128.load(at);
-    const marks = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(BACKSLASH)));
-    const plainLength = firstSetLane(v128.or(marks, i8x16.lt_u(bytes, i8x16.splat(SPACE))));
+    const plainLength = inline.always(plainLengthAt(at));
+    // Adding a constant lets the next load start before this one has been looked at.
+    if (plainLength === 16) {
+      at += 16;
+      continue;
+    }
     at += plainLength;
-    if (plainLength === 16) continue;
     const stop = load<u8>(at);
     if (stop === QUOTE) break;
     if (stop !== BACKSLASH) return 0;
@@ -52,6 +54,14 @@ export function skipString(at: usize): usize {
     at += 2;
   }
   return at + 1;
+}
+
+/** How many of the next 16 bytes stand for themselves in a string. */
+function plainLengthAt(at: usize): usize {
+  const bytes = v128.load(at);
+  // Flipping one bit brings the quote down among the control characters, and lifts the space out.
+  const isQuoteOrControl = i8x16.le_u(v128.xor(bytes, i8x16.splat(QUOTE ^ SPACE)), i8x16.splat(SPACE));
+  return firstSetLane(v128.or(isQuoteOrControl, i8x16.eq(bytes, i8x16.splat(BACKSLASH))));
 }
 
 function skipNumber(at: usize, first: u8): usize {
@@ -74,9 +84,10 @@ function skipNumber(at: usize, first: u8): usize {
 function skipDigits(start: usize): usize {
   let at = start;
   while (true) {
-    const digitCount = firstSetLane(i8x16.gt_u(i8x16.sub(v128.load(at), i8x16.splat(ZERO)), i8x16.splat(9)));
-    at += digitCount;
-    if (digitCount < 16) break;
+    const values = load<u64>(at) ^ 0x3030303030303030;
+    const others = ((values + 0x7676767676767676) | values) & 0x8080808080808080;
+    at += <usize>(ctz(others) >> 3);
+    if (others !== 0) break;
   }
   return at === start ? 0 : at;
 }

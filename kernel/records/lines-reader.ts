@@ -29,7 +29,8 @@ export class LinesReader extends RecordReader {
 
   protected readFields(record: u64, _marks: usize, _markCount: i32): bool {
     const columns = block.columns;
-    for (let index = 0; index < columns.length; index++) columns[index].set(block.rowCount, fieldOf(record, columns[index].field));
+    for (let index = 0; index < columns.length; index++)
+      columns[index].set(block.rowCount, fieldOf(record, columns[index].field));
     return true;
   }
 }

@@ -89,12 +89,18 @@ export class LogTime {
     if (end - start < known.length) return false;
     const rest = v128.load(start, 16);
     const digits = i8x16.sub(rest, i8x16.splat(ZERO));
-    const wrongRest = v128.or(v128.and(v128.xor(rest, known.rest), known.fixedMask), i8x16.gt_u(digits, known.greatestDigits));
+    const wrongRest = v128.or(
+      v128.and(v128.xor(rest, known.rest), known.fixedMask),
+      i8x16.gt_u(digits, known.greatestDigits),
+    );
     if (v128.any_true(v128.or(v128.xor(v128.load(start), known.minuteText), wrongRest))) return false;
     const second = <i32>i8x16.extract_lane_u(digits, 1) * 10 + i8x16.extract_lane_u(digits, 2);
     if (second > 60) return false;
     const decimals = v128.and(digits, known.decimalsMask);
-    const firstEight = i64x2.extract_lane(i8x16.shuffle(decimals, decimals, 4, 5, 6, 7, 8, 9, 10, 11, 0, 0, 0, 0, 0, 0, 0, 0), 0);
+    const firstEight = i64x2.extract_lane(
+      i8x16.shuffle(decimals, decimals, 4, 5, 6, 7, 8, 9, 10, 11, 0, 0, 0, 0, 0, 0, 0, 0),
+      0,
+    );
     time.seconds = known.minute + second;
     time.nanoseconds = <u32>inline.always(readEightDigits(firstEight)) * 10 + i8x16.extract_lane_u(decimals, 12);
     return true;

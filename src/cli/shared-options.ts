@@ -33,7 +33,7 @@ export function addResourceOptions(command: Command): Command {
     .option("--threads <count>", "(default: the cores, or fewer for a small input)")
     .option("--memory <size>", "spill to temporary files past this (default: a quarter of memory)")
     .option("--tmp <folder>", "where temporary files go")
-    .option("--chunk-size <size>", "how much a thread reads at a time (default: 256K)")
+    .option("--chunk-size <size>", "how much a thread reads at a time (default: 512K)")
     .option("--quiet", "show no progress");
 }
 

@@ -23,10 +23,15 @@ type Round = () => [Float64Array, Reader] | undefined;
  * No value is held between rounds. So at anything unusual (another type, NaN, disorder, a comparator that disagrees,
  * rounds too small to pay) a round gives nothing, and leaves the rest, and the error messages, to the tree.
  */
-export function createCascade(readers: Reader[], { compare, descending, assumeSorted }: Settings): Round | undefined {
+export function createCascade(
+  readers: Reader[],
+  { compare, descending, assumeSorted, batched, prefetch }: Settings,
+): Round | undefined {
   let sample: Batch = [];
   for (const { batch } of readers) if (batch.length > sample.length) sample = batch;
-  const width = Math.min(sample.length, MAX_WIDTH, Math.max(MIN_WIDTH, TOTAL_WIDTH / readers.length)) | 0;
+  // A source of single values starts with one, and is read further ahead later.
+  const expected = batched || readers[0]?.whole ? sample.length : prefetch;
+  const width = Math.min(expected, MAX_WIDTH, Math.max(MIN_WIDTH, TOTAL_WIDTH / readers.length)) | 0;
   const first = sample.at(0);
   if (width < MIN_WIDTH || typeof first !== "number") return;
   const area = readers.length * width;
@@ -70,7 +75,7 @@ export function createCascade(readers: Reader[], { compare, descending, assumeSo
         bound = space[ends[id] - 1];
       }
     }
-    if (!limiting || poorRounds > PATIENCE + readers.length) return;
+    if (!limiting || poorRounds > PATIENCE + +batched * readers.length) return;
 
     const cuts = starts.slice();
     let count = 0;

@@ -8,6 +8,9 @@ import type { Batch } from "./types.js";
 /** A source that fails this often without yielding will never recover, whatever `onError` says. */
 const MAX_FAILURES_IN_A_ROW = 1000;
 
+/** Node's way to learn that every source is waiting for something, before any timer or I/O. Browsers have none. */
+const afterMicrotasks = globalThis.process?.nextTick;
+
 /** Why a source has no values yet: a failure for `onError` to judge, or `true` for a read under way. */
 export type Obstacle = MillraceError | true;
 
@@ -88,7 +91,10 @@ function createReader(source: Source, id: number, settings: Settings, onReady?: 
       } catch (cause) {
         fail(cause);
       }
-      if (lent === 0) onReady?.();
+      // While values come without a pause, gathering a few spares the merge a start for each.
+      if (lent > 0) continue;
+      if (batched || !afterMicrotasks || queue.length > Math.min(reader.index >> 3, prefetch >> 1)) onReady?.();
+      else if (queue.length < 2) afterMicrotasks(onReady as () => void);
     }
     reader.busy = false;
   };

@@ -55,7 +55,7 @@ export interface ReadSettings extends Omit<ReadOptions, "onError" | "chunkSize">
   chunkBytes: number;
 }
 
-const DEFAULT_CHUNK_BYTES = 256 * 1024;
+const DEFAULT_CHUNK_BYTES = 512 * 1024;
 const DIRECTIVE_SYNONYMS: Record<string, string> = {
   F: "%Y-%m-%d",
   T: "%H:%M:%S",

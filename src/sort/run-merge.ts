@@ -23,7 +23,7 @@ const STREAM_BYTES = 8 * 2 ** 20;
 /** The pieces of all inputs should fit the cache together, but a read of less than the least is mostly overhead. */
 const ALL_PIECES_BYTES = 2 ** 21;
 const LEAST_PIECE_BYTES = 8192;
-const CHUNKS_PER_PART = 24;
+const CHUNKS_PER_PART = 12;
 const WRITE_BYTES = 2 ** 20;
 const YIELD_EVERY_MS = 25;
 
@@ -54,7 +54,7 @@ export async function runMerge(
     arrangement,
     keep: terms.keep,
     limit: terms.limit,
-    pieceBytes: Math.ceil(Math.min(chunkBytes / 2, cachedBytes, Math.max(budget / 8 / inputs.length, 512))),
+    pieceBytes: Math.ceil(Math.min(chunkBytes / 4, cachedBytes, Math.max(budget / 8 / inputs.length, 512))),
     windowBytes: Math.min(Math.max(budget / 4 / inputs.length, MAX_RECORD_BYTES), 2 ** 28),
     rejectsFolder: settings.rejects === undefined ? undefined : workspace.folder,
   };
@@ -99,7 +99,7 @@ async function mergeInParts(
   add: AddRows,
 ): Promise<MergeOutcome[]> {
   const { inputs, chunkBytes } = setup.arrangement.plan;
-  const wantedBytes = Math.max(chunkBytes * CHUNKS_PER_PART, (inputs.length * chunkBytes) / 8);
+  const wantedBytes = Math.max(chunkBytes * CHUNKS_PER_PART, (inputs.length * chunkBytes) / 16);
   const partBytes = Math.ceil(Math.min(wantedBytes, Math.max(threadBudget(workspace, threads) / 8, 4096)));
   const shelf = createShelf(threads, partBytes * 3);
   const files = new OpenFiles(setup.descriptors);

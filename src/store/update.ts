@@ -20,9 +20,9 @@ import { BLOCK_BYTES } from "./stage.js";
 import { extentOf, hasBlocks, newTopic, type Topic, withTail } from "./topic.js";
 
 /** Less than this is not worth a key of its own: it goes to the journal, or is joined to what follows it. */
-const SMALL_BLOCK_BYTES = 4 * 2 ** 10;
+const SMALL_BLOCK_BYTES = 16 * 2 ** 10;
 /** A tail that has grown to this is written as a block. */
-const FULL_TAIL_BYTES = 16 * 2 ** 10;
+const FULL_TAIL_BYTES = 28 * 2 ** 10;
 
 /** Trimming removes the events up to an id that are also before a time. */
 export interface TrimBounds {

@@ -9,7 +9,7 @@ import type { RangePart, RangeReport, RangeSetup } from "./range-lane.js";
 import type { Reading } from "./read-all.js";
 
 const FEWEST_CHUNKS = 32;
-const MOST_CHUNKS = 1024;
+const MOST_CHUNKS = 512;
 const INLINE_BYTES_PER_PART = 2 ** 20;
 
 export interface RangeReading<Result> {

@@ -1,8 +1,9 @@
 // Bundles each entry point into a flat dist/, where the worker and the kernel sit beside every chunk.
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import asc from "assemblyscript/asc";
 import { build } from "esbuild";
+import { buildCommand } from "./build-command.js";
 
 interface Entry {
   types: string;
@@ -29,20 +30,11 @@ const common = {
   logLevel: "warning",
 } as const;
 await build({ ...common, entryPoints: libraryEntries, outdir: "dist", format: "esm", splitting: true });
-// A thread or a command starts sooner from one file, and the command sooner again as CommonJS.
+// A thread starts sooner from one file.
 await build({
   ...common,
   entryPoints: { worker: "src/pool/worker.ts", tasks: "src/tasks.ts" },
   outdir: "dist",
   format: "esm",
 });
-await build({
-  ...common,
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/cli.cjs",
-  format: "cjs",
-  minify: true,
-  define: { "import.meta.url": "bundleUrl" },
-  banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
-});
-chmodSync("dist/cli.cjs", 0o755);
+await buildCommand(common);

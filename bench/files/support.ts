@@ -1,10 +1,10 @@
 // What the races between whole processes share.
 import { execFileSync } from "node:child_process";
-import { createReadStream, existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parse } from "csv-parse";
+import { parse } from "csv-parse/sync";
 import { buildSync } from "esbuild";
 
 /** Generated inputs are kept here between runs. */
@@ -49,19 +49,17 @@ export function generated(workload: string, rows: number, extension: string, see
 }
 
 /** Whether two CSV files hold the same rows below their headers, with numbers equal but for the peers' rounding. */
-export async function sameRows(one: string, other: string): Promise<boolean> {
-  const rowsOf = (path: string): AsyncIterator<string[]> =>
-    createReadStream(path)
-      .pipe(parse({ from: 2 }))
-      [Symbol.asyncIterator]();
-  const [ours, theirs] = [rowsOf(one), rowsOf(other)];
+export function sameRows(one: string, other: string): boolean {
+  const [ours, theirs] = [one, other].map((path) => readFileSync(path, "utf8").split("\n").slice(1));
   const agree = (a: string, b: string): boolean =>
     a === b || Math.abs(Number(a) - Number(b)) <= 1e-9 * (Math.abs(Number(a)) + 1);
-  for (let count = 0; ; count++) {
-    const [a, b] = await Promise.all([ours.next(), theirs.next()]);
-    if (a.done || b.done) return a.done === b.done && count > 0;
-    if (a.value.length !== b.value.length || !a.value.every((cell, place) => agree(cell, b.value[place]))) return false;
-  }
+  const sameCells = (a: string[], b: string[]): boolean =>
+    a.length === b.length && a.every((cell, place) => agree(cell, b[place]));
+  return (
+    ours.length > 1 &&
+    ours.length === theirs.length &&
+    ours.every((line, place) => line === theirs[place] || sameCells(parse(line)[0], parse(theirs[place])[0]))
+  );
 }
 
 /** Runs a command under GNU time, and returns its peak memory in MiB. */

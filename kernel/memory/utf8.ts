@@ -1,5 +1,9 @@
 import { ByteList } from "./byte-list";
-import { hasByteFrom } from "./bytes";
+import { hasByteFrom, SPACE } from "./bytes";
+
+// As little-endian integers.
+const NO_BREAK_SPACE = 0xa0c2;
+const NARROW_NO_BREAK_SPACE = 0xaf80e2;
 
 export function isUtf8(start: usize, length: usize): bool {
   if (!hasByteFrom(start, length, 0x80)) return true;
@@ -33,4 +37,12 @@ export function pushCodePoint(out: ByteList, codePoint: u32): void {
 
 function trailingBytesOf(codePoint: u32): u32 {
   return u32(codePoint >= 0x80) + u32(codePoint >= 0x800) + u32(codePoint >= 0x10000);
+}
+
+/** The length of a space at `at`, which may be a no-break one of either width; 0 if there is none. */
+export function spaceLengthAt(at: usize): usize {
+  const bytes = load<u32>(at);
+  if (<u8>bytes === SPACE) return 1;
+  if (<u16>bytes === NO_BREAK_SPACE) return 2;
+  return (bytes & 0xffffff) === NARROW_NO_BREAK_SPACE ? 3 : 0;
 }

@@ -13,6 +13,7 @@ import {
   tailMask,
   ZERO,
 } from "../memory/bytes";
+import { spaceLengthAt } from "../memory/utf8";
 import { Problem } from "../records/block";
 import { cell } from "../records/cell";
 import { dialect } from "../records/dialect";
@@ -31,8 +32,6 @@ export const NOT_PLAIN: i64 = -1;
 const APOSTROPHE = 0x27;
 const LETTER_E = 0x65;
 // UTF-8, as little-endian integers.
-const NO_BREAK_SPACE = 0xa0c2;
-const NARROW_NO_BREAK_SPACE = 0xaf80e2;
 const RIGHT_QUOTE = 0x9980e2;
 const MINUS_SIGN = 0x9288e2;
 
@@ -190,9 +189,8 @@ function applyExponent(at: usize, end: usize): bool {
 
 function thousandsMarkLength(at: usize): usize {
   const byte = load<u8>(at);
-  if (byte === COMMA || byte === POINT || byte === SPACE || byte === APOSTROPHE) return 1;
-  if (load<u16>(at) === NO_BREAK_SPACE) return 2;
-  return threeBytesAt(at) === NARROW_NO_BREAK_SPACE || threeBytesAt(at) === RIGHT_QUOTE ? 3 : 0;
+  if (byte === COMMA || byte === POINT || byte === APOSTROPHE) return 1;
+  return threeBytesAt(at) === RIGHT_QUOTE ? 3 : spaceLengthAt(at);
 }
 
 function threeBytesAt(at: usize): u32 {

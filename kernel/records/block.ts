@@ -1,6 +1,6 @@
 import { ByteList } from "../memory/byte-list";
 import { CR, LF, SLACK } from "../memory/bytes";
-import { spanEnd, spanOf, spanStart } from "./span";
+import { spanEnd, spanStart } from "./span";
 
 /** Few enough rows that their text and every column's vectors stay in the first-level cache. */
 export const BLOCK_ROWS: u32 = 256;

@@ -118,12 +118,13 @@ function takeCompactDate(): bool {
 function takeDateFromDay(): Parsed {
   const first = time.takeNumber(1, 2);
   const mark = time.peek();
-  if ((mark !== SPACE && !isDateMark(mark)) || !time.take(mark)) return Parsed.Invalid;
+  if (!takeDateMark(mark)) return Parsed.Invalid;
   time.day = first;
-  if (time.takeMonthName()) return resolve(time.take(mark) && time.takeYear(time.countDigits()) && takeOptionalClock());
+  if (time.takeMonthName())
+    return resolve(takeDateMark(mark) && time.takeYear(time.countDigits()) && takeOptionalClock());
 
   const second = time.takeNumber(1, 2);
-  if (mark === SPACE || !time.take(mark) || !time.takeYear(time.countDigits()) || !takeOptionalClock())
+  if (!isDateMark(mark) || !time.take(mark) || !time.takeYear(time.countDigits()) || !takeOptionalClock())
     return Parsed.Invalid;
   const order = timeStyle.dayOrder;
   // Dates with points are day first wherever they are in use.
@@ -148,27 +149,29 @@ function takeDateFromName(): bool {
   time.day = time.takeNumber(1, 2);
   time.take(COMMA);
   if (takeYearAfterSpace()) return takeOptionalClock();
-  if (!time.take(SPACE) || !takeClock()) return false;
+  if (!time.takeSpace() || !takeClock()) return false;
   takeYearAfterSpace();
   return true;
 }
 
 function takeYearAfterSpace(): bool {
-  if (!time.take(SPACE)) return false;
-  if (time.countDigits() === 4) return time.takeYear(4);
-  time.at--;
+  const start = time.at;
+  if (time.takeSpace() && time.countDigits() === 4) return time.takeYear(4);
+  time.at = start;
   return false;
 }
 
 function takeOptionalClock(): bool {
+  const start = time.at;
   const mark = time.peek();
-  const gap: usize = mark === COMMA && time.peek(1) === SPACE ? 2 : 1;
-  const isJoined = gap === 2 || mark === SPACE || mark === COLON || mark === UNDERSCORE || lowerCase(mark) === LETTER_T;
-  if (!isJoined || !isDigit(time.peek(gap)) || (time.peek(gap + 1) !== COLON && time.peek(gap + 2) !== COLON)) {
-    return !isDigit(mark);
+  if (mark === COLON || mark === UNDERSCORE || lowerCase(mark) === LETTER_T) time.at++;
+  else {
+    time.take(COMMA);
+    if (!time.takeSpace()) time.at = start;
   }
-  time.at += gap;
-  return takeClock();
+  if (time.at > start && isDigit(time.peek()) && (time.peek(1) === COLON || time.peek(2) === COLON)) return takeClock();
+  time.at = start;
+  return !isDigit(mark);
 }
 
 function takeClock(): bool {
@@ -188,13 +191,17 @@ function takeClockSuffixes(): bool {
   time.takeMarkedFraction();
   if (time.at === time.end || time.takeZone()) return true;
   let end = time.at;
-  time.take(SPACE);
+  time.takeSpace();
   if (time.takeMeridiem()) {
     end = time.at;
-    time.take(SPACE);
+    time.takeSpace();
   }
   if (!time.takeZone()) time.at = end;
   return true;
+}
+
+function takeDateMark(mark: u8): bool {
+  return isDateMark(mark) ? time.take(mark) : time.takeSpace();
 }
 
 function isDateMark(byte: u8): bool {

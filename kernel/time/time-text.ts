@@ -1,4 +1,5 @@
-import { COLON, COMMA, isDigit, isLetter, lowerCase, MINUS, PLUS, POINT, SPACE, spells, ZERO } from "../memory/bytes";
+import { COLON, COMMA, isDigit, isLetter, lowerCase, MINUS, PLUS, POINT, spells, ZERO } from "../memory/bytes";
+import { spaceLengthAt } from "../memory/utf8";
 import { powerOfTen } from "../number/numeral";
 import { firstDayOfMonth, localToUtc, SECONDS_PER_DAY } from "./calendar";
 
@@ -56,8 +57,16 @@ export class TimeText {
     return true;
   }
 
+  /** Locales put no-break spaces in times, most often before AM or PM. */
+  takeSpace(): bool {
+    const length = spaceLengthAt(this.at);
+    if (length === 0 || this.at + length > this.end) return false;
+    this.at += length;
+    return true;
+  }
+
   takeSpaces(): void {
-    while (this.peek() === SPACE) this.at++;
+    while (this.takeSpace());
   }
 
   countDigits(): i32 {

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { MillraceError } from "../common/errors.js";
 import { addAggCommand } from "./agg.js";

@@ -2,12 +2,13 @@ import { setImmediate } from "node:timers/promises";
 import { MillraceError, throwIfAborted } from "../common/errors.js";
 import { ScratchFile } from "../common/scratch-file.js";
 import { untilAborted } from "../common/until-aborted.js";
+import { writeRejects } from "../output/write-rejects.js";
 import { ownTask } from "../pool/own-task.js";
 import { MAX_RECORD_BYTES } from "../records/limits.js";
+import { accountForSkipped, checkPathsWereSeen } from "../records/read/conclude.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
 import { threadBudget } from "../runs/run.js";
 import type { Arranged, ArrangedInput } from "./arrange.js";
-import { concludeMerge } from "./conclude-merge.js";
 import { type CutPart, Cutter } from "./cutter.js";
 import { InputMerger, type MergeOutcome, type MergeRules, type MergeSetup, type Reading } from "./input-merger.js";
 import { FileText, OpenFiles, StreamText, withDescriptors } from "./input-text.js";
@@ -66,7 +67,12 @@ export async function runMerge(
     return [...inParts, await mergeInStream(job, setup, places, add)];
   });
   workspace.endStage();
-  return concludeMerge(job, planned, outcomes, terms.limit);
+  const rowCount = outcomes.reduce((sum, outcome) => sum + outcome.rowCount, 0);
+  // A merge that reached its limit has not seen every record.
+  if (rowCount < terms.limit) await checkPathsWereSeen(planned, outcomes);
+  const { skippedCount, rejects } = accountForSkipped(planned, settings, outcomes);
+  await writeRejects(job, rejects);
+  return { rowCount, skippedCount };
 }
 
 /** Compressed or re-encoded files that are too many to hold open become stretches of one temporary file. */

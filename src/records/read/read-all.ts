@@ -1,16 +1,15 @@
 import { invalidOption } from "../../common/errors.js";
 import type { OwnTask } from "../../pool/own-task.js";
-import { unknownColumn } from "../columns.js";
 import type { Source } from "../input/source.js";
 import type { ReadSettings } from "../options.js";
 import type { Planned } from "../plan.js";
 import type { Workspace } from "../workspace.js";
+import { accountForSkipped, checkPathsWereSeen, type ReadOutcome } from "./conclude.js";
 import { createFeedMemory, Feed } from "./feed.js";
 import type { LanePart, LaneReport, LaneSetup } from "./lane.js";
 import { failureError } from "./problems.js";
 import { pumpStreams } from "./pump.js";
 import { type RangeReading, readInRanges } from "./read-in-ranges.js";
-import { readRejects } from "./rejects.js";
 
 const SHARED_POOL_SLICE_MS = 500;
 
@@ -25,11 +24,6 @@ export interface Reading<Result> {
   ranges?: RangeReading<Result>;
   share(laneCount: number): object;
   onResult(result: Result): void;
-}
-
-export interface ReadOutcome {
-  skippedCount: number;
-  rejects: AsyncIterable<Uint8Array>;
 }
 
 /** Reads every record of every input on the workspace's threads, or throws the error of the first bad one. */
@@ -97,33 +91,5 @@ async function conclude(
   if (failure) throw failureError(failure, plan.inputs[failure.input].name);
   workspace.endStage();
   await checkPathsWereSeen(planned, reports);
-  const skippedCount = reports.reduce((sum, report) => sum + report.skippedCount, 0);
-  if (skippedCount > 0) {
-    const where = settings.rejects === undefined ? "" : `, kept in ${settings.rejects}`;
-    const message = `skipped ${skippedCount} bad ${skippedCount === 1 ? "record" : "records"}${where}`;
-    settings.onNotice?.({ kind: "skipped-records", count: skippedCount, message });
-  }
-  return {
-    skippedCount,
-    rejects: readRejects(
-      reports.flatMap((report) => report.rejects ?? []),
-      plan,
-    ),
-  };
-}
-
-/** A JSON path that no record at all has is a slip of the pen. */
-async function checkPathsWereSeen({ plan, model }: Planned, reports: LaneReport[]): Promise<void> {
-  if (
-    !model.json?.names.length ||
-    plan.inputs.some(({ dialect, fields }) => dialect.syntax !== "jsonl" && fields.length > 0)
-  )
-    return;
-  const unseen = plan.columns.find((_, column) => !reports.some(({ seen }) => seen[column]));
-  if (unseen)
-    throw await unknownColumn(
-      unseen.name,
-      model.json.names,
-      plan.inputs.length === 1 ? plan.inputs[0].name : "the input",
-    );
+  return accountForSkipped(planned, settings, reports);
 }

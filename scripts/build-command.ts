@@ -1,0 +1,33 @@
+// The command starts from one CommonJS bundle, compiled ahead of time: see src/cli/launch.cts.
+import { execFileSync } from "node:child_process";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { type BuildOptions, build } from "esbuild";
+
+const FIRST_JOB = ["agg", "examples/sales.csv", "--by", "region", "--select", "sum(amount)"];
+const SAVE_CACHE = `
+  const script = require("./dist/cli.cjs");
+  process.on("exit", () => require("node:fs").writeFileSync("dist/command.cache", script.createCachedData()));`;
+
+export async function buildCommand(common: BuildOptions): Promise<void> {
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    format: "cjs",
+    minify: true,
+    write: false,
+    alias: { commander: "./node_modules/commander/index.js" },
+    define: { "import.meta.url": "bundleUrl" },
+  });
+  // A script from a cache cannot import by itself.
+  const code = outputFiles[0].text.replaceAll(/\bimport\(/g, "importModule(");
+  const bundle = `/* Includes commander:\n\n${readFileSync("node_modules/commander/LICENSE", "utf8")}*/
+(function (require, filename, importModule) {
+"use strict";
+const bundleUrl = require("node:url").pathToFileURL(filename).href;
+${code}})`;
+  writeFileSync("dist/command.cjs", bundle);
+  writeFileSync("dist/command.cache", "");
+  await build({ ...common, entryPoints: ["src/cli/launch.cts"], outfile: "dist/cli.cjs", format: "cjs" });
+  chmodSync("dist/cli.cjs", 0o755);
+  execFileSync(process.execPath, ["-e", SAVE_CACHE, ...FIRST_JOB]);
+}

@@ -1,6 +1,7 @@
 import { ByteList } from "../memory/byte-list";
 import { Entry } from "../order/entry";
 import { Sorter } from "../order/sorter";
+import { spanLength, spanStart } from "../records/span";
 import { Group } from "./group";
 import { Result } from "./result";
 
@@ -46,7 +47,10 @@ export abstract class Accumulator {
   /** `detail` selects among results of one kind, such as percentiles. */
   abstract finish(group: Group, statistic: Statistic, detail: i32, result: Result): void;
 
-  saveDetails(_group: Group, _key: ByteList, _sorter: Sorter): void {}
+  /** `key` is the span of the group's encoded key. After the last group comes `endDetails`. */
+  saveDetails(_group: Group, _key: u64, _sorter: Sorter): void {}
+
+  endDetails(_sorter: Sorter): void {}
 
   /** Details come in key order, after all the group's states. */
   mergeDetail(_group: Group, _entry: Entry): void {}
@@ -65,9 +69,9 @@ export abstract class Accumulator {
 }
 
 /** Starts an entry of a group's details; what the caller pushes next extends its key. */
-export function beginGroupEntry(sorter: Sorter, key: ByteList, tag: u8): void {
+export function beginGroupEntry(sorter: Sorter, key: u64, tag: u8): void {
   sorter.begin();
-  sorter.out.pushBytes(key.start, key.length);
+  sorter.out.pushBytes(spanStart(key), spanLength(key));
   sorter.endGroup();
   sorter.out.push<u8>(tag);
 }

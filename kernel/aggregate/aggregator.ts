@@ -12,6 +12,7 @@ import { query } from "./query";
 
 // Few enough that no WideSum's limbs can overflow.
 const MAX_TABLE_ROWS: u64 = 1 << 32;
+const TRIAL_GROUPS: u64 = 1 << 16;
 
 /** Adds blocks to a table of groups, and saves the table as sorted runs when it is full and at the end. */
 export class Aggregator {
@@ -50,6 +51,18 @@ export class Aggregator {
     }
     this.tableRows += block.rowCount;
     if (usedBytes + groupArena.usedBytes > this.budgetBytes || this.tableRows > MAX_TABLE_ROWS) this.saveGroups();
+    else if (this.joinsNothing()) {
+      this.table.repeats.endSample();
+      this.saveGroups();
+    }
+  }
+
+  /** While nearly every row starts a group, a table too large for the cache only costs time. */
+  private joinsNothing(): bool {
+    const groupCount = <u64>(this.table.groups.length >> 2);
+    return (
+      groupCount >= TRIAL_GROUPS && this.tableRows - groupCount < groupCount >> 11 && !this.table.repeats.sawRepeats
+    );
   }
 
   /** Empties the table into the sorter. */
@@ -57,6 +70,7 @@ export class Aggregator {
     const groups = this.table.groups;
     if (groups.length === 0) return;
     for (let at = groups.start; at < groups.end; at += 4) this.saveGroup(load<Group>(at));
+    if (query.detailed.length > 0) this.saveDetails();
     this.table.clear();
     this.tableRows = 0;
     groupArena.reset();
@@ -90,13 +104,25 @@ export class Aggregator {
     while (!this.beginEntry(group));
     const accumulators = query.accumulators;
     for (let index = 0, count = accumulators.length; index < count; index++) accumulators[index].save(group, out);
-    const detailed = query.detailed;
-    if (detailed.length > 0) {
-      this.key.clear();
-      this.key.pushBytes(sorter.entry.key, sorter.entry.groupLength);
-    }
     sorter.commit();
-    for (let index = 0; index < detailed.length; index++) detailed[index].saveDetails(group, this.key, sorter);
+  }
+
+  /** Only once every key has been seen is it settled how they are encoded. */
+  private saveDetails(): void {
+    const sorter = this.sorter;
+    const groups = this.table.groups;
+    const detailed = query.detailed;
+    const key = this.key;
+    for (let at = groups.start; at < groups.end; at += 4) {
+      const group = load<Group>(at);
+      this.beginEntry(group);
+      key.clear();
+      key.pushBytes(sorter.entry.key, sorter.entry.groupLength);
+      sorter.discard();
+      for (let index = 0; index < detailed.length; index++)
+        detailed[index].saveDetails(group, spanOf(key.start, key.end), sorter);
+    }
+    for (let index = 0; index < detailed.length; index++) detailed[index].endDetails(sorter);
   }
 
   /** Fails on a column's first key that is no number. The run so far ends there, as a run has one order. */

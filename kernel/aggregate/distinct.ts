@@ -4,16 +4,16 @@ import { Entry } from "../order/entry";
 import { pushTextKey } from "../order/keys";
 import { Sorter } from "../order/sorter";
 import { block, Column, NO_COLUMN } from "../records/block";
-import { acceptsUtf8, cell } from "../records/cell";
+import { acceptsUtf8, readKeyText } from "../records/cell";
 import { spanEnd, spanLength, spanOf, spanStart } from "../records/span";
 import { Accumulator, addTo, beginGroupEntry, groupOfRow, Statistic } from "./accumulator";
-import { GROUP_HEADER_BYTES, Group } from "./group";
+import { GROUP_HEADER_BYTES, Group, groupArena } from "./group";
 import { GroupTable } from "./group-table";
 import { Result } from "./result";
 
 /**
- * Counts different values, other than the empty one. A second table holds each pair of a group's address and a value,
- * and a group's state heads the list of its pairs. In a merge, the state is the count of different details.
+ * Counts different values, other than the empty one. A second table holds each pair of a group's address and a value.
+ * While saving, a group's state is the span of its encoded key; in a merge, it is the count of different details.
  */
 export class Distinct extends Accumulator {
   private readonly pairs: GroupTable;
@@ -27,7 +27,7 @@ export class Distinct extends Accumulator {
   ) {
     super();
     const template = new ByteList();
-    template.pushRepeated(0, <i32>GROUP_HEADER_BYTES + 8);
+    template.pushRepeated(0, <i32>GROUP_HEADER_BYTES);
     this.pairs = new GroupTable(template, 0, seed);
     this.pairKeys.useOwnSpans();
   }
@@ -63,26 +63,28 @@ export class Distinct extends Accumulator {
       bytes.pushBytes(spanStart(span), spanLength(span));
       this.pairKeys.set(row, spanOf(start, bytes.end));
     }
-    const all = this.pairs.groups;
-    const oldLength = all.length;
     this.pairs.find(this.pairKeys, rowCount);
-    for (let at = all.start + oldLength; at < all.end; at += 4) {
-      const pair = load<usize>(at);
-      const head = this.stateOf(load<Group>(spanStart(this.pairs.keyOf(changetype<Group>(pair)))));
-      store<usize>(pair, load<usize>(head), GROUP_HEADER_BYTES);
-      store<usize>(head, pair);
-    }
   }
 
   save(_group: Group, _payload: ByteList): void {}
 
-  saveDetails(group: Group, key: ByteList, sorter: Sorter): void {
-    for (let pair = load<usize>(this.stateOf(group)); pair !== 0; pair = load<usize>(pair, GROUP_HEADER_BYTES)) {
-      const pairKey = this.pairs.keyOf(changetype<Group>(pair));
-      cell.readKey(spanOf(spanStart(pairKey) + 4, spanEnd(pairKey)), this.exact);
-      if (cell.length === 0) continue;
-      beginGroupEntry(sorter, key, this.detailTag);
-      pushTextKey(sorter.out, cell.start, cell.length);
+  saveDetails(group: Group, key: u64, _sorter: Sorter): void {
+    const length = spanLength(key);
+    const copy = groupArena.allocate(length);
+    memory.copy(copy, spanStart(key), length);
+    store<u64>(this.stateOf(group), spanOf(copy, copy + length));
+  }
+
+  /** Goes through the pairs in the order of their memory, which is far faster than group by group. */
+  endDetails(sorter: Sorter): void {
+    const all = this.pairs.groups;
+    const out = sorter.out;
+    for (let at = all.start; at < all.end; at += 4) {
+      const pair = this.pairs.keyOf(load<Group>(at));
+      const value = readKeyText(spanOf(spanStart(pair) + 4, spanEnd(pair)), this.exact);
+      if (spanLength(value) === 0) continue;
+      beginGroupEntry(sorter, load<u64>(this.stateOf(load<Group>(spanStart(pair)))), this.detailTag);
+      pushTextKey(out, spanStart(value), spanLength(value));
       sorter.endKey();
       sorter.commit();
     }

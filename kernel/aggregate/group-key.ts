@@ -1,6 +1,6 @@
 import { printTime } from "../host";
 import { ByteList } from "../memory/byte-list";
-import { firstSetLane, QUOTE } from "../memory/bytes";
+import { firstSetLane } from "../memory/bytes";
 import { numeral, UNFIT } from "../number/numeral";
 import { numberProblem, Parsed, parseNumber, readNumber } from "../number/parse";
 import {
@@ -17,14 +17,13 @@ import {
 } from "../order/keys";
 import { RowWriter } from "../output/row-writer";
 import { BLOCK_ROWS, block, Column, NO_COLUMN, Problem } from "../records/block";
-import { cell } from "../records/cell";
+import { cell, readKeyText } from "../records/cell";
 import { spanLength, spanOf, spanStart } from "../records/span";
 import { startOfMonths, startOfSeconds } from "../time/bucket";
 import { floorDivide, SECONDS_PER_DAY } from "../time/calendar";
 import { readTime, time, timeProblem } from "../time/parse";
 import { Result } from "./result";
 
-const LETTER_N: u8 = 0x6e;
 const NO_BUCKET = i64.MIN_VALUE;
 
 /** One column of a group's key. Rows are grouped by raw bytes, which become an ordered key once for each group. */
@@ -63,13 +62,10 @@ export class TextKey extends GroupKey {
   }
 
   encode(raw: u64, out: ByteList): bool {
-    let start = spanStart(raw);
-    let length = spanLength(raw);
-    if (!isBare(start, length)) {
-      cell.readKey(raw, this.exact);
-      start = cell.start;
-      length = cell.length;
-    }
+    const exact = this.exact;
+    const text = inline.always(readKeyText(raw, exact));
+    const start = spanStart(text);
+    const length = spanLength(text);
     if (this.isNumeric && !this.pushValue(start, start + length, out)) return false;
     pushTextKey(out, start, length);
     return true;
@@ -102,13 +98,6 @@ export class TextKey extends GroupKey {
   skip(at: usize): usize {
     return skipTextKey(this.isNumeric ? skipNumberKey(at) : at);
   }
-}
-
-/** Whether a field is short and plainly its own text in any syntax: ASCII with no space or quote, and not JSON's null. */
-function isBare(start: usize, length: usize): bool {
-  const text = v128.load(start);
-  const isOdd = i8x16.le_s(text, i8x16.splat(QUOTE));
-  return length <= 16 && firstSetLane(isOdd) >= length && !(length === 4 && i8x16.extract_lane_u(text, 0) === LETTER_N);
 }
 
 /** Its raw key is an i64: where the row's bucket starts. */

@@ -6,6 +6,7 @@ import { listRowsWith } from "../records/list-rows";
 import { spanEnd, spanLength, spanOf, spanStart } from "../records/span";
 import { Group, groupArena, INLINE_KEY_BYTES } from "./group";
 import { KeyDigests } from "./key-digests";
+import { RepeatWatch } from "./repeat-watch";
 
 const FIRST_SLOTS: usize = 1 << 10;
 // Up to this many slots, so few are taken that nearly every key is found in its first.
@@ -23,6 +24,8 @@ export class GroupTable {
   readonly groups: ByteList;
   /** The columns that a key is made from. A row that would start a group is rejected unless they are UTF-8. */
   readonly textColumns: Column[] = [];
+
+  readonly repeats: RepeatWatch = new RepeatWatch();
 
   private readonly keys: KeyDigests;
   private readonly slots: ByteList;
@@ -172,6 +175,7 @@ export class GroupTable {
     changetype<Group>(address).keyLength = <u32>length;
     store<usize>(slot, address);
     this.groups.push<usize>(address);
+    this.repeats.note(load<u32>(this.keys.hashes + (row << 2)));
     const slotsPerGroup: usize = this.slots.length < SPARSE_SLOTS << 2 ? 32 : 3;
     if (this.groups.length * slotsPerGroup > this.slots.length) this.resize(this.slots.length << 1);
     return address;

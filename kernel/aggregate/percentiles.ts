@@ -119,7 +119,7 @@ export class Percentiles extends Accumulator {
     payload.push<i64>(changetype<State>(this.stateOf(group)).count);
   }
 
-  saveDetails(group: Group, key: ByteList, sorter: Sorter): void {
+  saveDetails(group: Group, key: u64, sorter: Sorter): void {
     const state = changetype<State>(this.stateOf(group));
     const gathered = this.gathered;
     gathered.clear();
@@ -140,7 +140,7 @@ export class Percentiles extends Accumulator {
   }
 
   /** Halves the values by size until they are batches, each keyed by its least value. */
-  private saveBatches(start: usize, end: usize, key: ByteList, sorter: Sorter): void {
+  private saveBatches(start: usize, end: usize, key: u64, sorter: Sorter): void {
     if (end - start > BATCH_BYTES) {
       const middle = start + (((end - start) >> 4) << 3);
       selectNth(start, end, middle);

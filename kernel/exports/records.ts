@@ -10,7 +10,7 @@ import { readerFor } from "../records/readers";
 import { Scanner } from "../records/scanner";
 import { DayOrder, parseTime, timeStyle } from "../time/parse";
 
-export { writeRecords } from "../output/write-records";
+export { copyCells, copyRecords } from "../output/copy-records";
 export { hasFastBitmask } from "../records/bit-masks";
 export { printFields } from "../records/print-fields";
 export { countLines } from "../records/scanner";

@@ -1,14 +1,15 @@
 import { printComposed } from "../host";
 import { ByteList } from "../memory/byte-list";
-import { BACKSLASH, findByte, hasByteFrom, isBlank, QUOTE, skipBlanks, spells } from "../memory/bytes";
+import { BACKSLASH, findByte, firstSetLane, hasByteFrom, isBlank, QUOTE, skipBlanks, spells } from "../memory/bytes";
 import { isUtf8 } from "../memory/utf8";
 import { block, Column, Problem } from "./block";
 import { dialect, Syntax } from "./dialect";
 import { unescapeJson } from "./json-text";
-import { spanEnd, spanLength, spanStart } from "./span";
+import { spanEnd, spanLength, spanOf, spanStart } from "./span";
 
 // UTF-8 for U+0300, below which all text is composed already.
 const FIRST_COMBINING_LEAD: u8 = 0xcc;
+const LETTER_N: u8 = 0x6e;
 
 /** The text that a field stands for. It is valid until the next read. */
 export class Cell {
@@ -116,4 +117,18 @@ export function acceptsUtf8(column: Column, row: u32): bool {
   if (isUtf8(spanStart(span), spanLength(span))) return true;
   block.reject(row, Problem.NotUtf8, column);
   return false;
+}
+
+/** The span of the text that `Cell.readKey` gives, without its cost for most short fields. */
+export function readKeyText(span: u64, exact: bool): u64 {
+  if (isBare(spanStart(span), spanLength(span))) return span;
+  cell.readKey(span, exact);
+  return spanOf(cell.start, cell.end);
+}
+
+/** Whether a field is short and plainly its own text in any syntax: ASCII with no space or quote, and not JSON's null. */
+function isBare(start: usize, length: usize): bool {
+  const text = v128.load(start);
+  const isOdd = i8x16.le_s(text, i8x16.splat(QUOTE));
+  return length <= 16 && firstSetLane(isOdd) >= length && !(length === 4 && i8x16.extract_lane_u(text, 0) === LETTER_N);
 }

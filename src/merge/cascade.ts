@@ -25,13 +25,11 @@ type Round = () => [Float64Array, Reader] | undefined;
  */
 export function createCascade(
   readers: Reader[],
-  { compare, descending, assumeSorted, batched, prefetch }: Settings,
+  { compare, descending, assumeSorted, batched }: Settings,
 ): Round | undefined {
   let sample: Batch = [];
   for (const { batch } of readers) if (batch.length > sample.length) sample = batch;
-  // A source of single values starts with one, and is read further ahead later.
-  const expected = batched || readers[0]?.whole ? sample.length : prefetch;
-  const width = Math.min(expected, MAX_WIDTH, Math.max(MIN_WIDTH, TOTAL_WIDTH / readers.length)) | 0;
+  const width = Math.min(sample.length, MAX_WIDTH, Math.max(MIN_WIDTH, TOTAL_WIDTH / readers.length)) | 0;
   const first = sample.at(0);
   if (width < MIN_WIDTH || typeof first !== "number") return;
   const area = readers.length * width;

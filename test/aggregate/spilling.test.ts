@@ -82,3 +82,12 @@ test("a closed pipe ends the command quietly, and leaves no file", async () => {
   expect(await messages).toEqual([]);
   expect(readdirSync(tmp)).toEqual([]);
 });
+
+test("keys that all differ at first and then come round again are still grouped", async () => {
+  const count = 150_000;
+  const round = Array.from({ length: count }, (_, key) => `k${key},1\n`).join("");
+  const path = scratchFile(`k,v\n${round.repeat(3)}`);
+  const rows = await aggregate(path, { by: "k", select: { total: "sum(v)" }, threads: 1 });
+  expect(rows.length).toBe(count);
+  expect(rows.every(({ total }) => total === 3)).toBe(true);
+});

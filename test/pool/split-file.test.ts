@@ -23,7 +23,7 @@ function readingTask() {
 
 test("parts of any size hold the records that csv-parse reads", async () => {
   const cell = fc.string({
-    unit: fc.constantFrom("a", "é", ",", '"', "\n", "\r\n", " ", "\\", "\t", "\u0001"),
+    unit: fc.constantFrom("a", "é", "📦", ",", '"', "\n", "\r\n", " ", "\\", "\t", "\u0001"),
     maxLength: 6,
   });
   const rows = fc.array(fc.tuple(cell, cell, fc.nat()), { maxLength: 40 });

@@ -68,7 +68,8 @@ export interface RecordExports {
   writeCell(writer: Address, start: Address, length: number, isNumber: Flag): void;
   endRow(writer: Address): void;
   writtenRows(writer: Address): Address;
-  writeRecords(writer: Address, asTheyAre: Flag): void;
+  copyRecords(out: Address): void;
+  copyCells(out: Address, lengths: Address): void;
 }
 
 export interface OrderExports {

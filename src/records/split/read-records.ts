@@ -1,9 +1,10 @@
+import { transcode } from "node:buffer";
 import { closeSync, openSync } from "node:fs";
 import { readFully } from "../../common/bytes.js";
 import { ioError } from "../../common/io-error.js";
 import { complaintOf, failureError, takeProblems } from "../read/problems.js";
 import { RecordKernel } from "../read/record-kernel.js";
-import { newRowWriter, parseRows } from "../row-format.js";
+import { parseRows } from "../row-format.js";
 import type { FilePart } from "./split-file.js";
 
 /** Small enough that a batch's objects die young. */
@@ -17,7 +18,7 @@ export function* readRecords<Row = Record<string, string>>(part: FilePart): Gene
   const { call } = kernel;
   try {
     kernel.useInput(input);
-    const writer = newRowWriter(kernel, { style: "objects", names: names ?? [] });
+    const [text, lengths] = [call.newByteList(BATCH_BYTES), call.newByteList(BATCH_BYTES)];
     const scanner = call.newScanner();
     const start = call.listStart(call.newByteList(input.end - input.start + 1));
     let end = start + input.end - input.start;
@@ -31,18 +32,39 @@ export function* readRecords<Row = Record<string, string>>(part: FilePart): Gene
       wanted = next === at ? wanted * 2 : BATCH_BYTES;
       at = next;
       call.beginRecords(scanner, 0, 0);
-      call.writeRecords(writer, names === undefined);
+      if (names) call.copyCells(text, lengths);
+      else call.copyRecords(text);
       const [problem] = takeProblems(kernel);
       if (problem) {
         const line = input.firstLine + call.countLines(start, problem.recordStart);
         throw failureError({ ...complaintOf(problem, kernel, columns, input.dialect), line }, input.name);
       }
-      const rows = parseRows<Row>(kernel.take(call.writtenRows(writer)));
+      const rows = names
+        ? toRecords<Row>(names, kernel.take(text), kernel.take(lengths))
+        : parseRows<Row>(kernel.take(text));
       if (rows.length > 0) yield rows;
     }
   } finally {
     kernel.release();
   }
+}
+
+/** Slices one string, which is several times faster than parsing JSON or decoding each cell. */
+function toRecords<Row>(names: string[], bytes: Buffer, lengthBytes: Buffer): Row[] {
+  const text = transcode(bytes, "utf8", "utf16le").toString("utf16le");
+  const lengths = new Uint32Array(lengthBytes.buffer, lengthBytes.byteOffset, lengthBytes.length / 4);
+  const blank = Object.fromEntries(names.map((name) => [name, ""]));
+  const records: Row[] = [];
+  for (let cell = 0, start = 0; cell < lengths.length; ) {
+    const record = { ...blank };
+    for (let column = 0; column < names.length; column++) {
+      const end = start + lengths[cell++];
+      record[names[column]] = text.slice(start, end);
+      start = end;
+    }
+    records.push(record as Row);
+  }
+  return records;
 }
 
 function load({ input, bytes }: FilePart, target: Buffer): void {

@@ -8,9 +8,6 @@ import type { Batch } from "./types.js";
 /** A source that fails this often without yielding will never recover, whatever `onError` says. */
 const MAX_FAILURES_IN_A_ROW = 1000;
 
-/** Node's way to learn that every source is waiting for something, before any timer or I/O. Browsers have none. */
-const afterMicrotasks = globalThis.process?.nextTick;
-
 /** Why a source has no values yet: a failure for `onError` to judge, or `true` for a read under way. */
 export type Obstacle = MillraceError | true;
 
@@ -82,25 +79,34 @@ function createReader(source: Source, id: number, settings: Settings, onReady?: 
 
   const wantsMore = (ahead: number): boolean => !closed && !failure && lent + queue.length <= ahead;
 
-  /** A loop that awaits costs less a value than a callback on each read. */
-  const readAhead = async (): Promise<void> => {
-    reader.busy = true;
-    while (wantsMore(prefetch)) {
-      try {
-        accept(await open().next());
-      } catch (cause) {
-        fail(cause);
-      }
-      // While values come without a pause, gathering a few spares the merge a start for each.
-      if (lent > 0) continue;
-      if (batched || !afterMicrotasks || queue.length > Math.min(reader.index >> 3, prefetch >> 1)) onReady?.();
-      else if (queue.length < 2) afterMicrotasks(onReady as () => void);
-    }
+  const settle = (): void => {
     reader.busy = false;
+    start();
+    if (lent === 0) onReady?.();
+  };
+
+  const onFailure = (cause: unknown): void => {
+    fail(cause);
+    settle();
+  };
+
+  const onResult = (result: IteratorResult<unknown>): void => {
+    try {
+      accept(result);
+    } catch (cause) {
+      fail(cause);
+    }
+    settle();
   };
 
   const start = (): void => {
-    if (async && !reader.busy && wantsMore(prefetch)) void readAhead();
+    if (!async || reader.busy || !wantsMore(prefetch)) return;
+    try {
+      Promise.resolve(open().next()).then(onResult, onFailure);
+      reader.busy = true;
+    } catch (cause) {
+      fail(cause);
+    }
   };
 
   const readSync = (): void => {

@@ -28,7 +28,7 @@ const TYPES: Record<string, string | undefined> = {
 
 export function toSettings(options: Options = {}, batched: boolean): Settings {
   if (typeof options !== "object" || !options) throw invalidOption(`options cannot be ${show(options)}`);
-  const settings: Settings = { batched, prefetch: batched ? 2 : 128, batchSize: batched ? 4096 : 512 };
+  const settings: Settings = { batched, prefetch: batched ? 2 : 64, batchSize: batched ? 4096 : 512 };
   for (const [name, value] of Object.entries(options)) {
     if (!TYPES[name]) throw invalidOption(`no option ${show(name)}`);
     if (value === undefined) continue;

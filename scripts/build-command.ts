@@ -1,9 +1,9 @@
 // The command starts from one CommonJS bundle, compiled ahead of time: see src/cli/launch.cts.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build } from "esbuild";
 
-const FIRST_JOB = ["agg", "examples/sales.csv", "--by", "region", "--select", "sum(amount)"];
+const FIRST_JOB = ["agg", "examples/sales.csv", "--by", "region", "--select", "sum(amount)", "-o", "dist/first.csv"];
 const SAVE_CACHE = `
   const script = require("./dist/cli.cjs");
   process.on("exit", () => require("node:fs").writeFileSync("dist/command.cache", script.createCachedData()));`;
@@ -25,9 +25,12 @@ export async function buildCommand(common: BuildOptions): Promise<void> {
 "use strict";
 const bundleUrl = require("node:url").pathToFileURL(filename).href;
 ${code}})`;
-  writeFileSync("dist/command.cjs", bundle);
+  // ASCII is read at the speed of a copy; esbuild leaves other characters in regular expressions.
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync("dist/command.cjs", bundle.replaceAll(/[\u0080-\uffff]/g, escaped));
   writeFileSync("dist/command.cache", "");
-  await build({ ...common, entryPoints: ["src/cli/launch.cts"], outfile: "dist/cli.cjs", format: "cjs" });
+  await build({ ...common, plugins: [], entryPoints: ["src/cli/launch.cts"], outfile: "dist/cli.cjs", format: "cjs" });
   chmodSync("dist/cli.cjs", 0o755);
   execFileSync(process.execPath, ["-e", SAVE_CACHE, ...FIRST_JOB]);
+  rmSync("dist/first.csv");
 }

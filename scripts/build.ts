@@ -2,8 +2,10 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import asc from "assemblyscript/asc";
-import { build } from "esbuild";
+import { type BuildOptions, build } from "esbuild";
 import { buildCommand } from "./build-command.js";
+import { lazyBuiltIns } from "./lazy-built-ins.js";
+import { shortMergeNames } from "./short-merge-names.js";
 
 interface Entry {
   types: string;
@@ -22,13 +24,16 @@ rmSync("dist", { recursive: true, force: true });
 const kernel = await asc.main([], { stdout: process.stdout, stderr: process.stderr });
 if (kernel.error) throw kernel.error;
 
-const common = {
+const common: BuildOptions = {
   bundle: true,
   platform: "node",
   target: "node20.19",
   packages: "external",
+  // Writes constants into the code, and keeps names for stack traces.
+  minifySyntax: true,
   logLevel: "warning",
-} as const;
+  plugins: [lazyBuiltIns, shortMergeNames],
+};
 await build({ ...common, entryPoints: libraryEntries, outdir: "dist", format: "esm", splitting: true });
 // A thread starts sooner from one file.
 await build({

@@ -11,6 +11,8 @@ import { buildSync } from "esbuild";
 export const DATA = process.env.BENCH_DATA ?? join(tmpdir(), "millrace-bench");
 export const CLI = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 mkdirSync(DATA, { recursive: true });
+// Where a machine sets this, every Node process first spends tens of milliseconds on certificates that none of these use.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 export function node(...args: string[]): void {
   execFileSync(process.execPath, args, { stdio: ["ignore", "inherit", "inherit"] });

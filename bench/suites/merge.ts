@@ -120,7 +120,14 @@ function sumTypedArrays(batches: Iterable<Float64Array>): number {
   return sum;
 }
 
-async function sumAsync(values: AsyncIterable<number>): Promise<number> {
+async function sumOursAsync(values: AsyncIterable<number>): Promise<number> {
+  let sum = 0;
+  let place = 0;
+  for await (const value of values) sum += value * ++place;
+  return sum;
+}
+
+async function sumTheirsAsync(values: AsyncIterable<number>): Promise<number> {
   let sum = 0;
   let place = 0;
   for await (const value of values) sum += value * ++place;
@@ -229,14 +236,14 @@ for (const k of SOURCE_COUNTS) {
     };
   });
   await raceOn(`mergeAsync, k=${k}`, 1.25, fewerDoubles, (arrays) => ({
-    millrace: () => sumAsync(mergeAsync(arrays.map(oneByOne), { compare })),
-    heap: () => sumAsync(heapMergeAsync(arrays.map(oneByOne), compare)),
+    millrace: () => sumOursAsync(mergeAsync(arrays.map(oneByOne), { compare })),
+    heap: () => sumTheirsAsync(heapMergeAsync(arrays.map(oneByOne), compare)),
   }));
   await raceOn(`async pages, k=${k}`, 8, fewerDoubles, (arrays) => {
     const paged = arrays.map(toPages);
     return {
       millrace: () => sumPages(mergeBatchesAsync(paged.map(oneByOne), { compare })),
-      heap: () => sumAsync(heapMergeAsync(paged.map(oneByOne).map(flattened), compare)),
+      heap: () => sumTheirsAsync(heapMergeAsync(paged.map(oneByOne).map(flattened), compare)),
     };
   });
 }

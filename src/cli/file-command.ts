@@ -6,7 +6,7 @@ import type { Cluster } from "../connectors/bullmq/cluster.js";
 import type { Output } from "../output/sink.js";
 import type { Input, ReadOptions } from "../records/options.js";
 import type { ResourceOptions } from "../records/workspace.js";
-import { interruptSignal, report } from "./process.js";
+import { interruptSignal, report, standardOutput } from "./process.js";
 import { ProgressBar } from "./progress-bar.js";
 
 export interface FileFlags extends ReadOptions, ResourceOptions {
@@ -21,7 +21,7 @@ export async function withTerminal<Flags extends FileFlags>(
   flags: Flags,
   call: (options: Omit<Flags, "output"> & { output: Output }) => Promise<unknown>,
 ): Promise<void> {
-  const bar = process.stderr.isTTY && !flags.quiet ? new ProgressBar() : undefined;
+  const bar = flags.quiet ? undefined : new ProgressBar();
   const signal = interruptSignal();
   const onNotice = ({ message }: { message: string }): void => {
     bar?.clear();
@@ -39,7 +39,7 @@ export async function withTerminal<Flags extends FileFlags>(
     await call({
       ...flags,
       executor,
-      output: flags.output === undefined || flags.output === "-" ? standardOutput(bar) : flags.output,
+      output: flags.output === undefined || flags.output === "-" ? outputBeside(bar) : flags.output,
       useCallingThread: true,
       signal,
       onProgress: bar && ((progress) => bar.update(progress)),
@@ -52,11 +52,12 @@ export async function withTerminal<Flags extends FileFlags>(
 }
 
 /** The bar makes way for results on the same terminal. */
-function standardOutput(bar: ProgressBar | undefined): Writable {
-  if (!bar || !process.stdout.isTTY) return process.stdout;
+function outputBeside(bar: ProgressBar | undefined): Writable {
+  const stdout = standardOutput();
+  if (!bar || !stdout.isTTY) return stdout;
   const write = (bytes: Buffer, _encoding: string, done: (error?: Error | null) => void): void => {
     bar.end();
-    process.stdout.write(bytes, done);
+    stdout.write(bytes, done);
   };
   return Object.assign(new Writable({ write }), { isTTY: true });
 }

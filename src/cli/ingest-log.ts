@@ -1,4 +1,5 @@
 import type { BatcherMetrics } from "../batch/metrics.js";
+import { nowMs } from "../common/clock.js";
 import { report } from "./process.js";
 
 const CLEAR_LINE = "\r\x1b[K";
@@ -14,8 +15,8 @@ export function formatCount(count: number, noun: string): string {
 /** Standard error during a load: messages and, on a terminal, a status line below them. */
 export class IngestLog {
   #showsStatus = false;
-  #last = { acked: 0, atMs: performance.now() };
-  #problemsSinceMs = performance.now();
+  #last = { acked: 0, atMs: nowMs() };
+  #problemsSinceMs = nowMs();
   #problems = 0;
 
   constructor(private readonly quiet: boolean) {}
@@ -23,7 +24,7 @@ export class IngestLog {
   status({ acked, pending, invalid, deadLettered, workers, faults }: BatcherMetrics): void {
     this.#rollProblems(false);
     if (this.quiet || !process.stderr.isTTY) return;
-    const atMs = performance.now();
+    const atMs = nowMs();
     const rate = ((acked - this.#last.acked) * 1000) / (atMs - this.#last.atMs);
     this.#last = { acked, atMs };
     const parts = [`${grouped(acked - deadLettered)} written`, `${grouped(rate)}/s`, `${grouped(pending)} pending`];
@@ -50,11 +51,11 @@ export class IngestLog {
   }
 
   #rollProblems(isLast: boolean): void {
-    if (!isLast && performance.now() - this.#problemsSinceMs < 1000) return;
+    if (!isLast && nowMs() - this.#problemsSinceMs < 1000) return;
     const unprinted = this.#problems - PROBLEMS_PER_SECOND;
     if (unprinted > 0) this.#print(`and ${formatCount(unprinted, "more problem")}`);
     this.#problems = 0;
-    this.#problemsSinceMs = performance.now();
+    this.#problemsSinceMs = nowMs();
   }
 
   #print(message: string): void {

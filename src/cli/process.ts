@@ -22,12 +22,16 @@ export function signalExitCode(): number | undefined {
   return exitCode;
 }
 
-/** A reader such as `head` has all that it wants. Exit handlers still run, and remove temporary files. */
-export function exitQuietlyOnClosedPipe(): void {
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") report(`cannot write to standard output: ${error.message}`);
-    process.exit(error.code === "EPIPE" ? 0 : 1);
-  });
+/** Node sets the stream up on first use, so a job that writes to a file never asks for it. */
+export function standardOutput(): NodeJS.WriteStream {
+  if (!process.stdout.listeners("error").includes(exitOnWriteError)) process.stdout.on("error", exitOnWriteError);
+  return process.stdout;
+}
+
+/** On a closed pipe, a reader such as `head` has all that it wants. Exit handlers still remove temporary files. */
+function exitOnWriteError(error: NodeJS.ErrnoException): void {
+  if (error.code !== "EPIPE") report(`cannot write to standard output: ${error.message}`);
+  process.exit(error.code === "EPIPE" ? 0 : 1);
 }
 
 export function report(message: string): void {

@@ -1,3 +1,4 @@
+import { nowMs } from "../common/clock.js";
 import type { Progress } from "../records/workspace.js";
 
 /** Work that ends sooner shows no bar. */
@@ -7,17 +8,17 @@ const CLEAR_LINE = "\r\x1b[K";
 
 /** One line on a terminal's standard error, with the rate and the time left. */
 export class ProgressBar {
-  readonly #startedAt = performance.now();
+  readonly #startedAt = nowMs();
   #stage = { name: "", startedAt: this.#startedAt };
   #updatedAt = this.#startedAt;
   #isShown = false;
   #isOver = false;
 
   update({ stage, bytes, totalBytes }: Progress): void {
-    const now = performance.now();
+    const now = nowMs();
     if (stage !== this.#stage.name) this.#stage = { name: stage, startedAt: this.#updatedAt };
     this.#updatedAt = now;
-    if (this.#isOver || now - this.#startedAt < QUIET_MS) return;
+    if (this.#isOver || now - this.#startedAt < QUIET_MS || !process.stderr.isTTY) return;
     const bytesPerSecond = (bytes * 1000) / Math.max(now - this.#stage.startedAt, 1);
     const facts = [formatBytes(bytes), `${formatBytes(bytesPerSecond)}/s`];
     if (totalBytes !== undefined && bytes > 0) {

@@ -4,7 +4,7 @@ import { parseCount, parseDuration } from "../common/units.js";
 import { millisecondsOf, parseTimeBound } from "../sort/time-bound.js";
 import { ALL_TOPICS, openStore, type Store, type StoreOptions, type Topics } from "../store/index.js";
 import { parseTopics } from "../store/query.js";
-import { interruptSignal, report } from "./process.js";
+import { interruptSignal, report, standardOutput } from "./process.js";
 import { appendLines, checkReadable } from "./store-input.js";
 import { formatEvents, formatTopics } from "./store-output.js";
 
@@ -34,8 +34,8 @@ export async function read(folder: string, names: string[], flags: ReadFlags): P
     // A follower may be waiting for a topic's first event.
     if (!follow) await checkTopics(store, folder, names);
     for await (const events of store.readBatches(orAll(names), { ...options, signal })) {
-      const { output, refusal } = formatEvents(events, meta, process.stdout.isTTY);
-      if (!process.stdout.write(output)) await once(process.stdout, "drain", { signal }).catch(() => {});
+      const { output, refusal } = formatEvents(events, meta, standardOutput().isTTY);
+      if (!standardOutput().write(output)) await once(standardOutput(), "drain", { signal }).catch(() => {});
       if (refusal) throw refusal;
     }
   });
@@ -43,7 +43,7 @@ export async function read(folder: string, names: string[], flags: ReadFlags): P
 
 export function listTopics(folder: string, json: boolean | undefined): Promise<void> {
   return withStore(folder, { readOnly: true }, async (store) => {
-    process.stdout.write(formatTopics(await store.topics(), json, process.stdout.isTTY));
+    standardOutput().write(formatTopics(await store.topics(), json, standardOutput().isTTY));
   });
 }
 

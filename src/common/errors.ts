@@ -43,8 +43,8 @@ export interface ErrorPosition {
 
 export class MillraceError extends Error {
   override readonly name = "MillraceError";
-  readonly code: ErrorCode;
-  readonly position: ErrorPosition | undefined;
+  declare readonly code: ErrorCode;
+  declare readonly position: ErrorPosition | undefined;
 
   constructor(code: ErrorCode, message: string, details: { cause?: unknown; position?: ErrorPosition } = {}) {
     super(message, details);

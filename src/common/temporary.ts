@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 
 const doomed = new Set<string>();
 
@@ -24,5 +24,5 @@ function removeAll(): void {
 
 function remove(path: string): void {
   // A thread that is being stopped may still add a file.
-  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  if (existsSync(path)) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }

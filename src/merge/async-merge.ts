@@ -2,10 +2,14 @@ import { throwIfAborted } from "../common/errors.js";
 import { mergeSteps } from "./core.js";
 import { createReaders, sourceFailed } from "./reader.js";
 import type { Settings } from "./settings.js";
+import { BUSY_SOURCE_WAIT_MS } from "./sizes.js";
 import type { AsyncMerge } from "./types.js";
 
-/** A generator closes only after its pending read, which may be never. Closing waits this long for such a source. */
-const BUSY_SOURCE_WAIT_MS = 100;
+/**
+ * Node runs such a callback once no promise can go on without input or a timer. Until then a source that has its values
+ * at hand keeps giving them, and waking the merge for each would double its cost.
+ */
+const afterPromises = globalThis.process?.nextTick ?? queueMicrotask;
 
 type Result = IteratorResult<unknown>;
 
@@ -16,10 +20,19 @@ export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge
   let wake: ((value?: unknown) => void) | undefined;
   /** Ends the wait for `onError` or for the sources to close. */
   let interrupt: ((value?: unknown) => void) | undefined;
-  const onReady = (): void => {
-    wake?.();
-    // Resolving a promise twice takes a slow path.
-    wake = undefined;
+  let isWakeDue = false;
+  const onReady = (mayGrow?: boolean): void => {
+    if (!mayGrow) {
+      wake?.();
+      // Resolving a promise twice takes a slow path.
+      wake = undefined;
+    } else if (!isWakeDue) {
+      isWakeDue = true;
+      afterPromises(() => {
+        isWakeDue = false;
+        onReady();
+      });
+    }
   };
   const readers = createReaders(sources, settings, onReady);
   const steps = mergeSteps(readers, settings);
@@ -43,12 +56,12 @@ export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge
 
   const closeSources = async (): Promise<unknown[]> => {
     const errors: unknown[] = [];
+    count = 0;
+    onReady();
     let timer: ReturnType<typeof setTimeout> | undefined;
     const patience = new Promise((resolve) => {
       timer = setTimeout(resolve, BUSY_SOURCE_WAIT_MS);
     });
-    count = 0;
-    onReady();
     const closes = readers.map(async (reader) => {
       try {
         await (reader.busy ? Promise.race([reader.close(), patience]) : reader.close());

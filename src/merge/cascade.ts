@@ -2,13 +2,8 @@ import { LONG_RUN } from "./matches.js";
 import { confirms, confirmsAll, copyNumbers, findEnd, isAscending, mergeTwo, negate } from "./numbers.js";
 import { type Reader, take } from "./reader.js";
 import type { Settings } from "./settings.js";
+import { CASCADE_PATIENCE, CASCADE_SLOTS, MAX_CASCADE_WIDTH, MIN_CASCADE_WIDTH } from "./sizes.js";
 import type { Batch } from "./types.js";
-
-const TOTAL_WIDTH = 65536;
-const MIN_WIDTH = 32;
-const MAX_WIDTH = 2048;
-/** Beyond one for each source's batch ending, how many rounds in a row may yield less than a value a source. */
-const PATIENCE = 64;
 
 /** Gives the merged values, valid until the next round, and the one reader whose batch they may have used up. */
 type Round = () => [Float64Array, Reader] | undefined;
@@ -28,10 +23,14 @@ export function createCascade(
   { compare, descending, assumeSorted, batched }: Settings,
 ): Round | undefined {
   let sample: Batch = [];
-  for (const { batch } of readers) if (batch.length > sample.length) sample = batch;
-  const width = Math.min(sample.length, MAX_WIDTH, Math.max(MIN_WIDTH, TOTAL_WIDTH / readers.length)) | 0;
+  let longest = 0;
+  for (const { batch, reach } of readers) {
+    if (batch.length > sample.length) sample = batch;
+    longest = Math.max(longest, sample.length, reach);
+  }
+  const width = Math.min(longest, MAX_CASCADE_WIDTH, Math.max(MIN_CASCADE_WIDTH, CASCADE_SLOTS / readers.length)) | 0;
   const first = sample.at(0);
-  if (width < MIN_WIDTH || typeof first !== "number") return;
+  if (width < MIN_CASCADE_WIDTH || typeof first !== "number") return;
   const area = readers.length * width;
   /** Three equal areas: a window for each source, then two that the levels of a round write by turns. */
   const space = new Float64Array(3 * area);
@@ -65,6 +64,7 @@ export function createCascade(
     let limiting: Reader | undefined;
     let bound = 0;
     for (const reader of readers) {
+      reader.topUp();
       const { id, left } = reader;
       const held = ends[id] - starts[id];
       if (held < left && held * 2 < width && !load(reader)) return;
@@ -73,7 +73,7 @@ export function createCascade(
         bound = space[ends[id] - 1];
       }
     }
-    if (!limiting || poorRounds > PATIENCE + +batched * readers.length) return;
+    if (!limiting || poorRounds > CASCADE_PATIENCE + +batched * readers.length) return;
 
     const cuts = starts.slice();
     let count = 0;

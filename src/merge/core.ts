@@ -4,10 +4,9 @@ import { NONE } from "./matches.js";
 import { createOutput } from "./output.js";
 import { type Obstacle, type Reader, take } from "./reader.js";
 import type { Settings } from "./settings.js";
+import { MAX_ORDER_LENGTH } from "./sizes.js";
 import { createTree } from "./tree.js";
 import { createWindows } from "./windows.js";
-
-const MAX_ORDER_LENGTH = 2048;
 
 /** Items for the caller (values, or one whole batch), or the reason why there are none yet. */
 export type Step = ArrayLike<unknown> | Obstacle;
@@ -18,24 +17,22 @@ export type Step = ArrayLike<unknown> | Obstacle;
  */
 export function* mergeSteps(readers: Reader[], settings: Settings): Generator<Step, undefined> {
   const { batched, batchSize, reuse, assumeSorted } = settings;
-  const isPlain = !settings.unique && !settings.combine && !settings.withSource;
+  const isPlain = !(settings.unique || settings.combine || settings.withSource);
   /** The class of every batch so far, while they are typed arrays of one class; null before the first. */
   let Class: TypedArrayClass | undefined | null = null;
 
-  function* advance(reader: Reader): Generator<Obstacle, number> {
-    for (let obstacle = reader.advance(); obstacle; obstacle = reader.advance()) yield obstacle;
-    if (reader.left > 0 && Class !== undefined) {
-      const found = classOf(reader.batch);
+  const noteClass = ({ left, batch }: Reader): void => {
+    if (left > 0 && Class !== undefined) {
+      const found = classOf(batch);
       Class = Class === null || Class === found ? found : undefined;
     }
-    return reader.left;
-  }
+  };
 
-  for (const reader of readers) reader.start();
-  for (const reader of readers) yield* advance(reader);
+  for (const reader of readers) reader.topUp();
+  for (const reader of readers) yield* advance(reader, noteClass);
 
   if (isPlain && batched && assumeSorted && readers.length === 1) {
-    for (const [reader] = readers; yield* advance(reader); ) {
+    for (const [reader] = readers; yield* advance(reader, noteClass); ) {
       const { batch, left } = reader;
       const start = batch.length - left;
       take(reader, Math.min(left, batchSize));
@@ -48,11 +45,11 @@ export function* mergeSteps(readers: Reader[], settings: Settings): Generator<St
     const [merged, limiting] = result;
     for (let start = 0; start < merged.length; start += batchSize) {
       const part = merged.subarray(start, start + batchSize);
-      if (!batched) yield part;
-      else if (!Class) yield [toArray(part)];
-      else yield [reuse && Class === Float64Array ? part : new (Class as TypedArrayClass)(part)];
+      yield batched
+        ? [Class ? (reuse && Class === Float64Array ? part : new (Class as TypedArrayClass)(part)) : toArray(part)]
+        : part;
     }
-    yield* advance(limiting);
+    yield* advance(limiting, noteClass);
   }
 
   const windows = createWindows(readers, settings);
@@ -70,7 +67,7 @@ export function* mergeSteps(readers: Reader[], settings: Settings): Generator<St
       if (room === 0 || (isDrained && reader.left === 0 && !reader.whole)) {
         yield output.flush(Class);
         room = batchSize;
-        if (isDrained) yield* advance(reader);
+        if (isDrained) yield* advance(reader, noteClass);
       }
       const head = isDrained ? (reader.left > 0 ? load(reader) : NONE) : check(last + 1);
       if (head !== NONE) output.follow(head - 1);
@@ -80,4 +77,11 @@ export function* mergeSteps(readers: Reader[], settings: Settings): Generator<St
   } finally {
     yield output.flush(Class);
   }
+}
+
+/** Declared once, since each new generator function costs microseconds. */
+function* advance(reader: Reader, onBatch: (reader: Reader) => void): Generator<Obstacle, number> {
+  for (let obstacle = reader.advance(); obstacle; obstacle = reader.advance()) yield obstacle;
+  onBatch(reader);
+  return reader.left;
 }

@@ -1,6 +1,5 @@
 import { type ErrorCode, MillraceError } from "../common/errors.js";
-
-const SHOWN_LENGTH = 80;
+import { SHOWN_LENGTH } from "./sizes.js";
 
 /** A short form of any value, for a message. */
 export function show(value: unknown): string {

@@ -44,7 +44,7 @@ export function confirmsAll(
   numbers: Float64Array,
 ): boolean {
   let previous = before;
-  for (let i = 0, { length } = numbers; i < length; i++) {
+  for (let i = 0; i < numbers.length; i++) {
     const value = numbers[i];
     if (!confirms(compare, direction, previous, value)) return false;
     previous = value;

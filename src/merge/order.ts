@@ -22,10 +22,9 @@ export function compareBytes(a: Uint8Array, b: Uint8Array): number {
 
 /** Keys have a natural order among those of their own kind; this names the kind. */
 export function kindOf(key: unknown): string | false {
-  if (typeof key === "number") return !Number.isNaN(key) && "number";
-  if (typeof key === "string") return "string";
-  if (typeof key === "bigint") return "bigint";
+  const type = typeof key;
   if (key instanceof Date) return !Number.isNaN(key.getTime()) && "date";
+  if (type === "number" || type === "string" || type === "bigint") return !Number.isNaN(key) && type;
   return key instanceof Uint8Array && "bytes";
 }
 

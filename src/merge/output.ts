@@ -15,8 +15,11 @@ export interface Output {
   flush(Class: TypedArrayClass | undefined | null): unknown[];
 }
 
-export function createOutput(windows: Windows, order: Int32Array, settings: Settings): Output {
-  const { shift, compare, keys, values: slots } = windows;
+export function createOutput(
+  { shift, compare, keys, values: slots }: Windows,
+  order: Int32Array,
+  settings: Settings,
+): Output {
   const { batched, reuse, withSource, unique } = settings;
   const combine = unique === "last" ? (_: unknown, value: unknown) => value : settings.combine;
   let values = slots.slice(0, 1);
@@ -65,8 +68,8 @@ export function createOutput(windows: Windows, order: Int32Array, settings: Sett
     finish,
     flush(Class) {
       if (size === 0) return [];
-      if (values.length > size) values.length = size;
-      if (sources.length > size) sources.length = size;
+      values.length = size;
+      if (withSource) sources.length = size;
       // What `combine` returns may not fit the class.
       const batch = batched && Class && !settings.combine ? new Class(values) : values;
       let items = values;

@@ -2,21 +2,27 @@ import { type MillraceError, messageOf } from "../common/errors.js";
 import { copyOf, isBatch } from "./batches.js";
 import { errorAt, show } from "./errors.js";
 import type { Settings } from "./settings.js";
+import { MAX_FAILURES_IN_A_ROW, MIN_PREFETCH, PREFETCH_IN_ALL } from "./sizes.js";
 import { checkIterable, isAsync, openAsync, type Source, type SourceIterator } from "./sources.js";
 import type { Batch } from "./types.js";
 
-/** A source that fails this often without yielding will never recover, whatever `onError` says. */
-const MAX_FAILURES_IN_A_ROW = 1000;
-
 /** Why a source has no values yet: a failure for `onError` to judge, or `true` for a read under way. */
 export type Obstacle = MillraceError | true;
+
+/**
+ * An asynchronous merge hears through this that a read which held up `advance()` has ended. With `mayGrow`, the source
+ * has only a few values, and is being asked for more.
+ */
+type OnReady = (mayGrow: boolean) => void;
 
 /** Presents any source as a series of batches. */
 export interface Reader {
   readonly id: number;
   /** Whether the source is one array, which is then the only batch. */
   readonly whole: boolean;
-  /** Valid until the next `advance()`. */
+  /** How long the batches of an asynchronous source of values will get; 0 for any other source. */
+  readonly reach: number;
+  /** Valid until the next `advance()` or `topUp()`. */
   batch: Batch;
   /** How many values of the batch are yet to be taken. */
   left: number;
@@ -25,10 +31,13 @@ export interface Reader {
   last: unknown;
   /** Whether an asynchronous read is under way. */
   busy: boolean;
-  /** Starts reading ahead, if the source is asynchronous. */
-  start(): void;
   /** Moves on until there are values to take or the source has ended, or else says what is in the way. */
   advance(): Obstacle | undefined;
+  /**
+   * Has an asynchronous source read ahead, and lengthens its batch, if that is running low, with values that are at
+   * hand. All that was taken must have gone out.
+   */
+  topUp(): void;
   /** Closes the source unless it has finished by itself, and returns what its `return()` does. */
   close(): unknown;
 }
@@ -43,16 +52,18 @@ export function sourceFailed({ id, index }: Reader, cause: unknown): MillraceErr
   return errorAt("SOURCE_FAILED", id, index, messageOf(cause), cause);
 }
 
-/** `onReady`, which only an asynchronous merge gives, is called when a read that held up `advance()` has ended. */
-export function createReaders(sources: unknown, settings: Settings, onReady?: () => void): Reader[] {
-  return [...(checkIterable(sources as Source, "sources") as Iterable<Source>)].map((source, id) =>
-    createReader(checkIterable(source, `source ${id}`, onReady), id, settings, onReady),
+export function createReaders(sources: unknown, settings: Settings, onReady?: OnReady): Reader[] {
+  return [...(checkIterable(sources as Source, "sources") as Iterable<Source>)].map((source, id, { length }) =>
+    createReader(checkIterable(source, `source ${id}`, onReady), id, settings, length, onReady),
   );
 }
 
-function createReader(source: Source, id: number, settings: Settings, onReady?: () => void): Reader {
-  const { batched, prefetch, onError } = settings;
+function createReader(source: Source, id: number, settings: Settings, sourceCount: number, onReady?: OnReady): Reader {
+  const { batched, onError } = settings;
+  const prefetch = settings.prefetch ?? (batched ? 2 : Math.max(MIN_PREFETCH, PREFETCH_IN_ALL / sourceCount) | 0);
   const async = onReady && isAsync(source);
+  // Lending only half of the prefetch leaves room to read on while those values are merged.
+  const reach = async && !batched ? (prefetch >> 1) + 1 : 0;
   let closed = !batched && isBatch(source);
   let iterator: SourceIterator | undefined;
   const queue: unknown[] = [];
@@ -79,34 +90,28 @@ function createReader(source: Source, id: number, settings: Settings, onReady?: 
 
   const wantsMore = (ahead: number): boolean => !closed && !failure && lent + queue.length <= ahead;
 
-  const settle = (): void => {
-    reader.busy = false;
-    start();
-    if (lent === 0) onReady?.();
+  /** Takes the outcome of the read under way, if there is one, and begins the next if there is room for it. */
+  const readOn = (result?: IteratorResult<unknown>): void => {
+    let busy = false;
+    try {
+      if (reader.busy && !failure) accept(result as IteratorResult<unknown>);
+      if (wantsMore(prefetch)) {
+        const read = open().next();
+        (read instanceof Promise ? read : Promise.resolve(read)).then(readOn, onFailure);
+        busy = true;
+      }
+    } catch (cause) {
+      fail(cause);
+    }
+    reader.busy = busy;
+    if (lent > 0) return;
+    const mayGrow = busy && queue.length < reach && queue.length < reader.index;
+    if (!mayGrow || queue.length === 1) onReady?.(mayGrow);
   };
 
   const onFailure = (cause: unknown): void => {
     fail(cause);
-    settle();
-  };
-
-  const onResult = (result: IteratorResult<unknown>): void => {
-    try {
-      accept(result);
-    } catch (cause) {
-      fail(cause);
-    }
-    settle();
-  };
-
-  const start = (): void => {
-    if (!async || reader.busy || !wantsMore(prefetch)) return;
-    try {
-      Promise.resolve(open().next()).then(onResult, onFailure);
-      reader.busy = true;
-    } catch (cause) {
-      fail(cause);
-    }
+    readOn();
   };
 
   const readSync = (): void => {
@@ -122,16 +127,16 @@ function createReader(source: Source, id: number, settings: Settings, onReady?: 
   const reader: Reader = {
     id,
     whole: closed,
+    reach,
     batch: closed ? (source as Batch) : [],
     left: closed ? (source as Batch).length : 0,
     index: 0,
     last: undefined,
     busy: false,
-    start,
     advance() {
       while (reader.left === 0) {
         lent = 0;
-        if (async) start();
+        if (async) reader.topUp();
         else readSync();
         if (queue.length === 0) {
           if (!failure) return closed ? undefined : true;
@@ -140,8 +145,7 @@ function createReader(source: Source, id: number, settings: Settings, onReady?: 
           if (!onError || ++failuresInARow >= MAX_FAILURES_IN_A_ROW) throw error;
           return error;
         }
-        // Lending only half leaves room to read on while those are merged.
-        const items = queue.splice(0, batched ? 1 : prefetch / (async ? 2 : 1) + 1);
+        const items = queue.splice(0, batched ? 1 : reach || prefetch + 1);
         const batch = batched ? items[0] : items;
         if (!isBatch(batch)) throw errorAt("UNSUPPORTED_INPUT", id, reader.index, `${show(batch)} is not an array`);
         lent = items.length;
@@ -150,9 +154,19 @@ function createReader(source: Source, id: number, settings: Settings, onReady?: 
         reader.left = batch.length;
       }
     },
+    topUp() {
+      const { batch, left } = reader;
+      if (left > 0 && left * 2 < reach) {
+        reader.batch = (batch as unknown[]).slice(-left).concat(queue.splice(0, reach - left));
+        lent = reader.left = reader.batch.length;
+      }
+      if (async && !reader.busy) readOn();
+    },
     close() {
       if (closed) return;
       closed = true;
+      // A Node stream's iterator would wait for its pending read.
+      if (source.pipe) source.destroy?.();
       return open().return?.();
     },
   };

@@ -7,7 +7,6 @@ export type Options = BatchMergeOptions<unknown> & { withSource?: boolean };
 export interface Settings extends Options {
   /** Whether sources yield, and the merge hands out, batches. */
   batched: boolean;
-  prefetch: number;
   batchSize: number;
 }
 
@@ -28,7 +27,7 @@ const TYPES: Record<string, string | undefined> = {
 
 export function toSettings(options: Options = {}, batched: boolean): Settings {
   if (typeof options !== "object" || !options) throw invalidOption(`options cannot be ${show(options)}`);
-  const settings: Settings = { batched, prefetch: batched ? 2 : 64, batchSize: batched ? 4096 : 512 };
+  const settings: Settings = { batched, batchSize: batched ? 4096 : 512 };
   for (const [name, value] of Object.entries(options)) {
     if (!TYPES[name]) throw invalidOption(`no option ${show(name)}`);
     if (value === undefined) continue;

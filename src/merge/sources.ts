@@ -19,7 +19,7 @@ export function checkIterable(source: Source | undefined, name: string, mayBeAsy
   throw invalidOption(`${name} must be ${isAsync(source) ? "synchronous" : `iterable, not ${show(source)}`}`);
 }
 
-/** A stream's own iterator closes only after its pending read, which may be never, so streams are closed directly. */
+/** A web stream's own iterator closes only after its pending read, which may be never. */
 export function openAsync(source: Source): SourceIterator {
   const reader = source.getReader?.();
   if (reader) {
@@ -41,13 +41,5 @@ export function openAsync(source: Source): SourceIterator {
       return: () => isOpen && reader.cancel().finally(release),
     };
   }
-  const iterator = (source as AsyncIterable<unknown>)[Symbol.asyncIterator]();
-  if (!source.pipe) return iterator;
-  return {
-    next: () => iterator.next(),
-    return() {
-      source.destroy?.();
-      return iterator.return?.();
-    },
-  };
+  return (source as AsyncIterable<unknown>)[Symbol.asyncIterator]();
 }

@@ -16,8 +16,12 @@ export interface Tree {
   replace(source: number, head: number): void;
 }
 
-export function createTree(windows: Windows, firstHeads: number[], order: Int32Array, assumeSorted?: boolean): Tree {
-  const { shift, ends, compare, keys } = windows;
+export function createTree(
+  { shift, ends, compare, keys }: Windows,
+  firstHeads: number[],
+  order: Int32Array,
+  assumeSorted?: boolean,
+): Tree {
   /** For each source, the node above its leaf. */
   const parents = new Int32Array(ends.length);
   const losers = new Int32Array(ends.length);
@@ -63,7 +67,7 @@ export function createTree(windows: Windows, firstHeads: number[], order: Int32A
     run,
     replace(source, head) {
       if (head === NONE && (--live <= 2 || live * 2 <= size)) {
-        build([...losers.subarray(1, size)].filter((slot) => slot !== NONE));
+        build([...losers].filter((slot, node) => node > 0 && node < size && slot !== NONE));
       } else losers[0] = replay(compare, keys, losers, parents[source], head);
     },
   };

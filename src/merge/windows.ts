@@ -4,11 +4,7 @@ import { before, type Comparer } from "./matches.js";
 import { kindOf, NATURAL_ORDER } from "./order.js";
 import { type Reader, take } from "./reader.js";
 import type { Settings } from "./settings.js";
-
-/** Few enough for the values in play to stay in the processor's cache. */
-const TOTAL_SLOTS = 16384;
-const MIN_WIDTH = 16;
-const MAX_WIDTH = 512;
+import { MAX_TREE_WIDTH, MIN_TREE_WIDTH, TREE_SLOTS } from "./sizes.js";
 
 /**
  * The next few values of every source, side by side in one array:
@@ -34,11 +30,10 @@ export interface Windows {
   check(slot: number): number;
 }
 
-export function createWindows(readers: Reader[], settings: Settings): Windows {
-  const { key, compare, descending, assumeSorted } = settings;
+export function createWindows(readers: Reader[], { key, compare, descending, assumeSorted }: Settings): Windows {
   // Short arrays need no more room than they fill. Other sources may start small and go on for ever.
-  const longest = readers.reduce((most, { left, whole }) => Math.max(most, whole ? left : MAX_WIDTH), 1);
-  const width = Math.min(longest + 1, MAX_WIDTH, Math.max(MIN_WIDTH, TOTAL_SLOTS / readers.length));
+  const longest = readers.reduce((most, { left, whole }) => Math.max(most, whole ? left : MAX_TREE_WIDTH), 1);
+  const width = Math.min(longest + 1, MAX_TREE_WIDTH, Math.max(MIN_TREE_WIDTH, TREE_SLOTS / readers.length));
   const shift = 32 - Math.clz32(width - 1);
   const ends = new Int32Array(readers.length);
   const values: unknown[] = new Array(readers.length << shift).fill(undefined);

@@ -1,12 +1,13 @@
-import { createWriteStream } from "node:fs";
-import { open, realpath, rename, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Writable } from "node:stream";
-import { finished, pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
+import { createGzip } from "node:zlib";
 import { invalidOption } from "../common/errors.js";
+import { appendFile, close, fchmod, fsync, open, realpath, rename, stat } from "../common/files.js";
 import { ioError } from "../common/io-error.js";
 import { temporary, uniqueName } from "../common/temporary.js";
+
+const COMPRESSED_CHUNK_BYTES = 256 * 2 ** 10;
 
 /** A path, which is compressed if it ends in `.gz`, or a stream, which is left open. */
 export type Output = string | URL | Writable;
@@ -29,16 +30,19 @@ export async function writeOutput<Result>(output: Output, produce: (write: Write
   const target = await realpath(name).catch(() => name);
   const existing = await stat(target).catch(() => undefined);
   // A device or a pipe cannot be replaced.
-  if (existing && !existing.isFile()) return writeFile(target, name, { flags: "w", flush: false }, produce);
+  if (existing && !existing.isFile()) return writeFile(await open(target, "w").catch(failed), name, produce);
 
   const draft = join(dirname(target), `.${basename(target).slice(0, 100)}.${uniqueName()}.tmp`);
   const removeDraft = temporary(draft);
   try {
     const file = await open(draft, "wx", existing?.mode).catch(failed);
-    // The mode given to `open` passed through the umask.
-    await Promise.resolve(existing && file.chmod(existing.mode)).finally(() => file.close());
-    // A crash must not leave an empty file in place of the old one, which may have been the input.
-    const result = await writeFile(draft, name, { flags: "r+", flush: existing !== undefined }, produce);
+    const result = await writeFile(file, name, produce, async () => {
+      if (!existing) return;
+      // The mode given to `open` passed through the umask.
+      await fchmod(file, existing.mode);
+      // A crash must not leave an empty file in place of the old one, which may have been the input.
+      await fsync(file);
+    });
     await rename(draft, target).catch(failed);
     return result;
   } finally {
@@ -46,26 +50,53 @@ export async function writeOutput<Result>(output: Output, produce: (write: Write
   }
 }
 
+/** Closes the file, however it ends. */
 async function writeFile<Result>(
-  path: string,
+  file: number,
   name: string,
-  options: { flags: string; flush: boolean },
+  produce: (write: Write) => Promise<Result>,
+  finish?: () => Promise<void>,
+): Promise<Result> {
+  const failed = (cause: unknown): Promise<never> => Promise.reject(ioError("write", name, cause));
+  let written = Promise.resolve();
+  const write: Write = (bytes) => {
+    written = written.then(() => appendFile(file, bytes).catch(failed));
+    return written;
+  };
+  let result: Result;
+  try {
+    result = await (name.endsWith(".gz") ? writeCompressed(write, name, produce) : produce(write));
+    await written;
+    await finish?.().catch(failed);
+  } catch (error) {
+    // A write may still be under way, and nothing may follow it to a descriptor that is reused.
+    const closeFile = (): Promise<void> => close(file).catch(() => {});
+    written.then(closeFile, closeFile);
+    written = Promise.reject(error);
+    written.catch(() => {});
+    throw error;
+  }
+  await close(file).catch(failed);
+  return result;
+}
+
+async function writeCompressed<Result>(
+  write: Write,
+  name: string,
   produce: (write: Write) => Promise<Result>,
 ): Promise<Result> {
-  const file = createWriteStream(path, options);
-  const gzip = name.endsWith(".gz") ? (await import("node:zlib")).createGzip() : undefined;
-  const closed = (gzip ? pipeline(gzip, file) : finished(file)).catch((cause) =>
-    Promise.reject(ioError("write", name, cause)),
-  );
-  const front = gzip ?? file;
+  const gzip = createGzip({ chunkSize: COMPRESSED_CHUNK_BYTES });
+  const drain = async (): Promise<void> => {
+    for await (const bytes of gzip) await write(bytes);
+  };
   try {
-    const written = writeStream(front, name, produce).then((result) => {
-      front.end();
+    const produced = writeStream(gzip, name, produce).then((result) => {
+      gzip.end();
       return result;
     });
-    return (await Promise.all([written, closed]))[0];
+    return (await Promise.all([produced, drain()]))[0];
   } finally {
-    front.destroy();
+    gzip.destroy();
   }
 }
 

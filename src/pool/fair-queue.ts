@@ -1,3 +1,5 @@
+import { nowMs } from "../common/clock.js";
+
 /** A job's account of the threads' time. */
 export interface Share {
   runningCount: number;
@@ -29,9 +31,9 @@ export class FairQueue<Entry extends Share> {
     // A job earns no credit while it has nothing to run.
     entry.usedMs = this.#clockMs = Math.max(entry.usedMs, this.#clockMs);
     entry.runningCount++;
-    const startMs = performance.now();
+    const startMs = nowMs();
     return () => {
-      const elapsedMs = performance.now() - startMs;
+      const elapsedMs = nowMs() - startMs;
       entry.runningCount--;
       entry.usedMs += elapsedMs;
       // Without this, a stream of one-part jobs would hold the clock still and starve the older ones.

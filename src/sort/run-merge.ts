@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { nowMs } from "../common/clock.js";
 import { MillraceError, throwIfAborted } from "../common/errors.js";
 import { ScratchFile } from "../common/scratch-file.js";
 import { untilAborted } from "../common/until-aborted.js";
@@ -197,10 +198,10 @@ async function mergeInStream(
     buffers[0].set(rows, length);
     length += rows.length;
     if (length >= WRITE_BYTES) await flush();
-    if (performance.now() < nextYield) return;
+    if (nowMs() < nextYield) return;
     await setImmediate();
     throwIfAborted(workspace.signal);
-    nextYield = performance.now() + YIELD_EVERY_MS;
+    nextYield = nowMs() + YIELD_EVERY_MS;
   };
   try {
     const outcome = await new InputMerger(setup).merge(readings, collect);

@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { nowMs } from "../common/clock.js";
 import { ioError } from "../common/io-error.js";
 import { type Binding, closedError } from "../rocksdb/binding.js";
 import { isLogFile } from "../rocksdb/folder.js";
@@ -79,7 +80,7 @@ export class Observer implements Source {
 
   /** Makes the latest opening one that started after this call. Callers that wait together share it. */
   #refresh(): Promise<void> {
-    const calledAt = performance.now();
+    const calledAt = nowMs();
     const refreshed = this.#refreshing.then(async () => {
       if (this.#closed) throw closedError(this.#folder);
       const previous = this.#latest;
@@ -98,11 +99,11 @@ export class Observer implements Source {
 }
 
 async function openOnce(path: string, settings: OpenSettings): Promise<Opening> {
-  const startedAt = performance.now();
+  const startedAt = nowMs();
   const logs = describeLogs(path);
   const binding = await openStoreFolder(path, settings);
   const { topics } = await loadCatalog(binding, settings.signal);
-  return { binding, topics, logs, startedAt, tookMs: performance.now() - startedAt };
+  return { binding, topics, logs, startedAt, tookMs: nowMs() - startedAt };
 }
 
 /** Every write lengthens a log or starts a new one. Synchronous, so that it speaks of the moment of the call. */

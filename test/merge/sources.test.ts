@@ -4,7 +4,7 @@ import { PassThrough, Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { merge, mergeAsync, mergeBatches, mergeBatchesAsync } from "millrace/merge";
 import { describe, expect, test } from "vitest";
-import { drain, later, range } from "./support.js";
+import { drain, later, randomNumbers, range } from "./support.js";
 
 const never = () => new Promise(() => {});
 const same = (source) => source;
@@ -125,7 +125,7 @@ describe.each([
       taken[(await merged.next()).value.source]++;
       if (i % 7 === 0) await nextTurn();
       for (const [id, { reads }] of sources.entries())
-        expect(reads - taken[id]).toBeLessThanOrEqual((prefetch ?? 64) + 1);
+        expect(reads - taken[id]).toBeLessThanOrEqual((prefetch ?? 341) + 1);
     }
   });
 
@@ -164,6 +164,38 @@ describe("asynchronous sources", () => {
   test("do not hold back what is ready", async () => {
     const merged = mergeBatchesAsync([scripted([[1, 3], never()], { async: true }), [[], [2, 4]]]);
     expect((await merged.next()).value).toEqual([1, 2, 3]);
+  });
+
+  test("give every value at hand when they fall silent", async () => {
+    const falling = (first) => scripted([...range(700, (i) => first + 2 * i), never()], { async: true });
+    const merged = mergeAsync([falling(0), falling(1)]);
+    for (let n = 0; n < 1399; n++) expect((await merged.next()).value).toBe(n);
+  });
+
+  test.each([2, 3, 40])("%i of numbers that pause at random stay in order and within the prefetch", async (k) => {
+    const random = randomNumbers(k);
+    const arrays = range(k, (id) => range(1500, () => Math.floor(random() * 1e6) * k + id).sort((a, b) => a - b));
+    const ahead = range(k, () => 0);
+    let mostAhead = 0;
+    async function* pausing(values, id) {
+      for (const value of values) {
+        if (random() < 0.003) await nextTurn();
+        mostAhead = Math.max(mostAhead, ++ahead[id]);
+        yield value;
+      }
+    }
+    const items = [];
+    for await (const value of mergeAsync(arrays.map(pausing), { prefetch: 100, compare: (a, b) => a - b })) {
+      ahead[value % k]--;
+      items.push(value);
+    }
+    expect(items).toEqual(arrays.flat().sort((a, b) => a - b));
+    expect(mostAhead).toBeLessThanOrEqual(101);
+  });
+
+  test("a number out of order deep in one is named with its place", async () => {
+    const { items, error } = await drain(mergeAsync([later(range(2000)), later([...range(1500), 7])]));
+    expect([items.length, error.position]).toEqual([3000, { source: 1, index: 1500 }]);
   });
 
   test("answer overlapping calls of next in order", async () => {

@@ -1,4 +1,5 @@
 import type { Change } from "../../common/change.js";
+import { nowMs } from "../../common/clock.js";
 import type { MillraceError } from "../../common/errors.js";
 import { closeSource, type OpenSource, openSource, type Source, sourceError } from "../open-source.js";
 import { weigh } from "./weigh.js";
@@ -90,9 +91,9 @@ export class ItemReader<Item> {
     if (this.#hasEnded) return false;
     const count = this.#items.push(step.value);
     this.#bytes += weigh(step.value, MAX_GROUP_BYTES);
-    if (count === 1) this.#deadlineMs = performance.now() + MAX_READING_MS;
+    if (count === 1) this.#deadlineMs = nowMs() + MAX_READING_MS;
     // The clock costs more than a trivial item, so it is read less often once the source has proved quick.
-    else if ((count < CLOCK_STRIDE || count % CLOCK_STRIDE === 0) && performance.now() > this.#deadlineMs) return false;
+    else if ((count < CLOCK_STRIDE || count % CLOCK_STRIDE === 0) && nowMs() > this.#deadlineMs) return false;
     return count < this.#wanted && this.#bytes < MAX_GROUP_BYTES;
   }
 

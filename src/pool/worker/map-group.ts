@@ -1,4 +1,5 @@
 import type { TransferListItem } from "node:worker_threads";
+import { nowMs } from "../../common/clock.js";
 import type { TaskContext } from "../executor.js";
 import type { Failure, Group, GroupResult, ItemEvent, MapSetup } from "../protocol.js";
 import { describeFailure } from "./describe-failure.js";
@@ -29,7 +30,7 @@ export async function mapGroup(
     transfer,
   };
   const { run } = state;
-  const startMs = performance.now();
+  const startMs = nowMs();
   let elapsedMs = 0;
   let failure: Failure | undefined;
   while (results.length < items.length && elapsedMs < setup.sliceMs && !failure) {
@@ -40,7 +41,7 @@ export async function mapGroup(
     } catch (error) {
       failure = describeFailure("TASK_FAILED", error);
     }
-    elapsedMs = performance.now() - startMs;
+    elapsedMs = nowMs() - startMs;
   }
   return { results, elapsedMs, failure };
 }

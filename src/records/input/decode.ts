@@ -1,4 +1,6 @@
 // From a file's bytes to UTF-8 text: gzip, other encodings, and the formats that are refused by name.
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { MillraceError } from "../../common/errors.js";
 import { Peekable } from "./peekable.js";
 
@@ -46,7 +48,6 @@ export async function openText(raw: Peekable, name: string, given: string | unde
 }
 
 async function* inflate(compressed: AsyncIterable<Uint8Array>, name: string): AsyncGenerator<Uint8Array> {
-  const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
   const gunzip = createGunzip({
     chunkSize: INFLATED_CHUNK_BYTES,
     readableHighWaterMark: 4 * INFLATED_CHUNK_BYTES,

@@ -1,8 +1,8 @@
 import { createReadStream, existsSync, type Stats } from "node:fs";
-import { open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { invalidOption, MillraceError } from "../../common/errors.js";
+import { close, open, read, stat } from "../../common/files.js";
 import { ioError } from "../../common/io-error.js";
 import { MAX_INPUTS } from "../limits.js";
 import type { Input } from "../options.js";
@@ -129,11 +129,11 @@ async function expandGlob(pattern: string): Promise<string[]> {
 }
 
 async function readStart(path: string, length: number): Promise<Buffer> {
-  const file = await open(path);
+  const file = await open(path, "r");
   try {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, 0);
+    const { buffer, bytesRead } = await read(file, Buffer.allocUnsafe(length), 0, length, 0);
     return buffer.subarray(0, bytesRead);
   } finally {
-    await file.close();
+    await close(file);
   }
 }

@@ -1,6 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { copyInto, readFully } from "../../common/bytes.js";
+import { nowMs } from "../../common/clock.js";
 import { ioError } from "../../common/io-error.js";
 import type { PlannedInput, ReadPlan } from "../plan.js";
 import { type Chunk, ChunkScanner, type Stretch } from "./chunk-scanner.js";
@@ -70,13 +71,13 @@ export class Lane {
 
   async run({ yields, sliceMs }: LanePart, consumer: RecordConsumer): Promise<LaneReport> {
     const feed = this.#feed;
-    const deadline = performance.now() + sliceMs;
+    const deadline = nowMs() + sliceMs;
     let nextYield = 0;
     try {
-      for (let now = 0; now < deadline && !this.#report.failure; now = performance.now()) {
+      for (let now = 0; now < deadline && !this.#report.failure; now = nowMs()) {
         if (yields && now >= nextYield) {
           await setImmediate();
-          nextYield = performance.now() + YIELD_EVERY_MS;
+          nextYield = nowMs() + YIELD_EVERY_MS;
         }
         const ticket = feed.claim();
         while (!this.#reach(ticket)) await feed.awaitPump(ticket, this.#input);

@@ -1,4 +1,5 @@
 import { closeSync, createReadStream, openSync } from "node:fs";
+import { nowMs } from "../../common/clock.js";
 import { ioError } from "../../common/io-error.js";
 import { Source } from "../input/source.js";
 import type { PlannedInput, ReadPlan } from "../plan.js";
@@ -53,11 +54,11 @@ export async function readRange(
   const file = isStream ? createReadStream(input.path, { highWaterMark: READ_BYTES }) : undefined;
   const source = file && new Source(input.name, file, encoding);
 
-  let dueMs = performance.now() + PROGRESS_EVERY_MS;
+  let dueMs = nowMs() + PROGRESS_EVERY_MS;
   const consume = (): void => {
     consumer.consume();
-    if (performance.now() < dueMs) return;
-    dueMs = performance.now() + PROGRESS_EVERY_MS;
+    if (nowMs() < dueMs) return;
+    dueMs = nowMs() + PROGRESS_EVERY_MS;
     onProgress(source?.rawBytesRead ?? feed.progressBytes);
   };
   try {

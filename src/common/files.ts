@@ -1,0 +1,13 @@
+// Loading node:fs/promises, and the streams that it brings, would cost a small job a tenth of its time.
+import fs from "node:fs";
+import { promisify } from "node:util";
+
+export const appendFile = promisify(fs.appendFile);
+export const close = promisify(fs.close);
+export const fchmod = promisify(fs.fchmod);
+export const fsync = promisify(fs.fsync);
+export const open = promisify(fs.open);
+export const read = promisify(fs.read);
+export const realpath = promisify(fs.realpath.native);
+export const rename = promisify(fs.rename);
+export const stat = promisify(fs.stat);

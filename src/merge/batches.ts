@@ -18,7 +18,8 @@ export function copyOf(batch: Batch, start?: number, end?: number): Batch {
 
 /** Many times faster than `Array.from`. */
 export function toArray(numbers: Float64Array): number[] {
-  const array: number[] = new Array(numbers.length);
-  for (let i = 0; i < numbers.length; i++) array[i] = numbers[i];
+  const { length } = numbers;
+  const array: number[] = new Array(length);
+  for (let i = 0; i < length; i++) array[i] = numbers[i];
   return array;
 }

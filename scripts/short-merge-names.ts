@@ -3,7 +3,7 @@ import { type Plugin, transform } from "esbuild";
 
 /** Properties of objects that never leave src/merge, and of no built-in that it uses. */
 const PRIVATE_NAMES =
-  "advance batch batched busy check ends finish flush follow gather id keys last left load reach replace run shift topUp whole";
+  "advance batch batched busy check ends finish flush follow gather id keys last left load reach replace run shift slots taken topUp whole";
 
 const mangleCache = Object.fromEntries(
   PRIVATE_NAMES.split(" ").map((name, place) => [name, (place + 10).toString(36)]),
@@ -15,7 +15,12 @@ export const shortMergeNames: Plugin = {
   name: "short-merge-names",
   setup(build) {
     build.onLoad({ filter: /src[\\/]merge[\\/][\w-]+\.ts$/ }, async ({ path }) => {
-      const { code } = await transform(await readFile(path), { loader: "ts", mangleProps, mangleCache });
+      const { code } = await transform(await readFile(path), {
+        loader: "ts",
+        mangleProps,
+        mangleCache,
+        define: { "Number.NaN": "NaN" },
+      });
       return { contents: code };
     });
   },

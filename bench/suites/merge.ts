@@ -20,6 +20,8 @@ interface Row {
 const SOURCE_COUNTS = [2, 3, 16, 256];
 const PAGE_SIZE = 1000;
 const byNumber: Compare<number> = (a, b) => a - b;
+/** V8 forgets a comparator that has been collected, and would specialise for the next. So this one stays alive. */
+const byInteger: Compare<number> = (a, b) => (a < b ? -1 : +(a > b));
 const byText: Compare<string> = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
 const byTime: Compare<Row> = (a, b) => a.at - b.at;
 
@@ -177,7 +179,7 @@ async function warmUp(): Promise<void> {
     const integers = map((n) => Math.floor(n * 1e6));
     await use(doubles.map(texts), byText, [{}]);
     await use(doubles.map(rows), byTime, [{ key: (row) => row.at as never }]);
-    await use(integers, (a, b) => a - b, [{}, { unique: true }]);
+    await use(integers, byInteger, [{}, { unique: true }]);
     await use(
       map((n) => new Date(n * 1e12)),
       (a, b) => a.getTime() - b.getTime(),
@@ -215,6 +217,7 @@ function raceSort<Value>(
 }
 
 await warmUp();
+Object.assign(globalThis, { byInteger });
 const compare = byNumber;
 
 for (const k of SOURCE_COUNTS) {

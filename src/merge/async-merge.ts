@@ -87,7 +87,7 @@ export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge
     ended = true;
     closing ??= closeSources();
     errors.push(...(await closing));
-    if (isFirst && errors.length > 0) throw errors[0];
+    if (isFirst && errors.length) throw errors[0];
   };
 
   const answer = async (previous: Promise<Result> | undefined): Promise<Result> => {

@@ -15,11 +15,3 @@ export function copyOf(batch: Batch, start?: number, end?: number): Batch {
   const Class = classOf(batch);
   return Class ? new Class((batch as TypedArray).subarray(start, end)) : batch.slice(start, end);
 }
-
-/** Many times faster than `Array.from`. */
-export function toArray(numbers: Float64Array): number[] {
-  const { length } = numbers;
-  const array: number[] = new Array(length);
-  for (let i = 0; i < length; i++) array[i] = numbers[i];
-  return array;
-}

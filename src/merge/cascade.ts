@@ -1,12 +1,12 @@
 import { LONG_RUN } from "./matches.js";
-import { confirms, confirmsAll, copyNumbers, findEnd, isAscending, mergeTwo, negate } from "./numbers.js";
+import { confirms, confirmsAll, copyDoubles, copyNumbers, findEnd, isAscending, mergeTwo, negate } from "./numbers.js";
 import { type Reader, take } from "./reader.js";
 import type { Settings } from "./settings.js";
 import { CASCADE_PATIENCE, CASCADE_SLOTS, MAX_CASCADE_WIDTH, MIN_CASCADE_WIDTH } from "./sizes.js";
 import type { Batch } from "./types.js";
 
 /** Gives the merged values, valid until the next round, and the one reader whose batch they may have used up. */
-type Round = () => [Float64Array, Reader] | undefined;
+type Round = (inPlainArray: boolean) => [Float64Array | number[], Reader] | undefined;
 
 /**
  * Merges numbers without branches, in rounds. A round takes from every source the values that nothing unread can
@@ -39,28 +39,29 @@ export function createCascade(
   const ends = new Int32Array(readers.length);
   /** The start and end of each run of the current level. */
   const runs = new Int32Array(2 * readers.length + 2);
-  const direction = descending ? -1 : 1;
   const final = sample.at(-1);
   /** Windows hold the numbers times this, so that they always ascend. */
-  const sign = compare ? (typeof final === "number" && final < first ? -1 : 1) : direction;
+  const sign = (compare ? typeof final === "number" && final < first : descending) ? -1 : 1;
   let previous: number | undefined;
   let poorRounds = 0;
 
   /** Refills a window, and tells whether its values are numbers in order. */
-  const load = ({ id, batch, left, index, last }: Reader): boolean => {
+  const load = ({ id, batch, left, taken, last, reach }: Reader): boolean => {
     const offset = batch.length - left;
     const start = id * width;
     const end = start + Math.min(left, width);
     starts[id] = start;
     ends[id] = end;
-    if (Array.isArray(batch)) copyNumbers(space, start, end, batch, offset);
-    else if (typeof batch.at(0) !== "number") return false;
-    else space.set((batch as Float64Array).subarray(offset, offset + width), start);
+    if (Array.isArray(batch))
+      (first % 1 && !reach ? copyDoubles : copyNumbers)(space, start, batch.slice(offset, offset + width));
+    else if (typeof batch.at(0) === "number")
+      space.set((batch as Float64Array).subarray(offset, offset + width), start);
+    else return false;
     if (sign < 0) negate(space, start, end);
-    return isAscending(space, start, end, index > 0 ? sign * (last as number) : -Infinity);
+    return isAscending(space, start, end, taken ? sign * (last as number) : -Infinity);
   };
 
-  return () => {
+  return (inPlainArray) => {
     let limiting: Reader | undefined;
     let bound = 0;
     for (const reader of readers) {
@@ -80,7 +81,7 @@ export function createCascade(
     for (let id = 0; id < cuts.length; id++) {
       // Ties go to the earlier source, which shows in the order of 0 and -0.
       const cut = findEnd(space, starts[id], ends[id], bound, +(id <= limiting.id));
-      if (compare && cut < ends[id] && !confirms(compare, direction, sign * bound, sign * space[cut])) return;
+      if (compare && cut < ends[id] && !confirms(compare, sign * bound, sign * space[cut])) return;
       if (cut === starts[id]) continue;
       runs[count++] = starts[id];
       runs[count++] = cuts[id] = cut;
@@ -99,10 +100,11 @@ export function createCascade(
     const [start, end] = runs;
     // The tree gets through long runs with far fewer calls, unless it has to check them.
     const inLongRun = space[end - LONG_RUN] === space[ends[limiting.id] - LONG_RUN];
+    if (compare && assumeSorted && inLongRun) return;
     if (sign < 0) negate(space, start, end);
-    const merged = space.subarray(start, end);
-    if (compare && ((assumeSorted && inLongRun) || !confirmsAll(compare, direction, previous ?? merged[0], merged)))
-      return;
+    const numbers = space.subarray(start, end);
+    const copy = inPlainArray ? new Array<number>(end - start) : undefined;
+    if ((compare || copy) && !confirmsAll(compare, previous ?? numbers[0], numbers, copy)) return;
 
     for (const reader of readers) {
       const cut = cuts[reader.id];
@@ -111,6 +113,6 @@ export function createCascade(
     starts.set(cuts);
     previous = space[end - 1];
     poorRounds = end - start < readers.length ? poorRounds + 1 : poorRounds >> 1;
-    return [merged, limiting];
+    return [copy ?? numbers, limiting];
   };
 }

@@ -1,4 +1,4 @@
-import { classOf, copyOf, type TypedArrayClass, toArray } from "./batches.js";
+import { classOf, copyOf, type TypedArrayClass } from "./batches.js";
 import { createCascade } from "./cascade.js";
 import { NONE } from "./matches.js";
 import { createOutput } from "./output.js";
@@ -41,20 +41,19 @@ export function* mergeSteps(readers: Reader[], settings: Settings): Generator<St
   }
 
   const round = isPlain && !settings.key ? createCascade(readers, settings) : undefined;
-  for (let result = round?.(); result; result = round?.()) {
+  for (let result = round?.(batched && !Class); result; result = round?.(batched && !Class)) {
     const [merged, limiting] = result;
-    for (let start = 0; start < merged.length; start += batchSize) {
-      const part = merged.subarray(start, start + batchSize);
-      yield batched
-        ? [Class ? (reuse && Class === Float64Array ? part : new (Class as TypedArrayClass)(part)) : toArray(part)]
-        : part;
+    for (let start = 0; batched && start < merged.length; start += batchSize) {
+      const part = !Class && merged.length <= batchSize ? merged : copyOf(merged, start, start + batchSize);
+      yield [Class && classOf(part) !== Class ? new (Class as TypedArrayClass)(part) : part];
     }
+    if (!batched) yield merged;
     yield* advance(limiting, noteClass);
   }
 
   const windows = createWindows(readers, settings);
   const { shift, ends, load, check } = windows;
-  const order = new Int32Array(Math.min(2 * windows.values.length, MAX_ORDER_LENGTH));
+  const order = new Int32Array(Math.min(2 * windows.slots.length, MAX_ORDER_LENGTH));
   const tree = createTree(windows, readers.filter(({ left }) => left > 0).map(load), order, assumeSorted);
   const output = createOutput(windows, order, settings);
   try {

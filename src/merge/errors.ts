@@ -9,7 +9,7 @@ export function show(value: unknown): string {
   } catch {
     // Some values, such as circular ones, have no text; their type will do.
   }
-  return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}...` : text;
+  return text.slice(0, SHOWN_LENGTH);
 }
 
 export function errorAt(

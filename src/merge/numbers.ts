@@ -1,23 +1,25 @@
 // The loops of the cascade, over ranges of one Float64Array. `| 0` spares the overflow checks.
+import type { Comparer } from "./matches.js";
 import type { Compare } from "./types.js";
 
 export function negate(space: Float64Array, start: number, end: number): void {
   for (let i = start | 0; i < end; i++) space[i] = -space[i];
 }
 
-/** Copies an array's values from `offset` on. One that is not a number becomes NaN. */
-export function copyNumbers(
-  space: Float64Array,
-  start: number,
-  end: number,
-  from: readonly unknown[],
-  offset: number,
-): void {
-  const distance = (offset - start) | 0;
-  for (let i = start | 0, stop = end | 0; i < stop; i++) {
-    // An indexed read that has met several kinds of array converts the caller's doubles to boxed ones; `at` does not.
-    const value = from.at((i + distance) | 0);
-    space[i] = typeof value === "number" ? value : Number.NaN;
+// Copying an array's values takes two loops. An indexed read is fast while it meets only arrays of doubles; after others,
+// V8 converts each array before reading it. `at` takes any array, and boxes each double. What is not a number becomes NaN.
+
+export function copyDoubles(space: Float64Array, start: number, from: readonly unknown[]): void {
+  for (let i = 0, { length } = from; i < length; i++) {
+    const value = from[i];
+    space[start + i] = typeof value === "number" ? value : Number.NaN;
+  }
+}
+
+export function copyNumbers(space: Float64Array, start: number, from: readonly unknown[]): void {
+  for (let i = 0, { length } = from; i < length; i++) {
+    const value = from.at(i);
+    space[start + i] = typeof value === "number" ? value : Number.NaN;
   }
 }
 
@@ -32,21 +34,18 @@ export function isAscending(space: Float64Array, start: number, end: number, flo
   return true;
 }
 
-/** Whether `compare`, times `direction`, agrees that `a` goes before `b`, or they are the same number. */
-export function confirms(compare: Compare<unknown>, direction: number, a: number, b: number): boolean {
-  return direction * compare(a, b) < 0 || Object.is(a, b);
+/** Whether `compare` agrees that `a` goes before `b`, or they are the same number. */
+export function confirms(compare: Compare<unknown>, a: number, b: number): boolean {
+  return compare(a, b) < 0 || Object.is(a, b);
 }
 
-export function confirmsAll(
-  compare: Compare<unknown>,
-  direction: number,
-  before: number,
-  numbers: Float64Array,
-): boolean {
+/** Whether `compare`, if there is one, agrees with the numbers' order. A `copy` costs little while its calls run. */
+export function confirmsAll(compare: Comparer, before: number, numbers: Float64Array, copy?: number[]): boolean {
   let previous = before;
-  for (let i = 0; i < numbers.length; i++) {
+  for (let i = 0, { length } = numbers; i < length; i++) {
     const value = numbers[i];
-    if (!confirms(compare, direction, previous, value)) return false;
+    if (copy) copy[i] = value;
+    if (compare && !confirms(compare, previous, value)) return false;
     previous = value;
   }
   return true;

@@ -20,6 +20,10 @@ export function compareBytes(a: Uint8Array, b: Uint8Array): number {
   return a.length - b.length;
 }
 
+export function directed(compare: Compare<unknown> | undefined, descending?: boolean): Compare<unknown> | undefined {
+  return compare && descending ? (a, b) => compare(b, a) : compare;
+}
+
 /** Keys have a natural order among those of their own kind; this names the kind. */
 export function kindOf(key: unknown): string | false {
   const type = typeof key;

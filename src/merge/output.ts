@@ -15,11 +15,7 @@ export interface Output {
   flush(Class: TypedArrayClass | undefined | null): unknown[];
 }
 
-export function createOutput(
-  { shift, compare, keys, values: slots }: Windows,
-  order: Int32Array,
-  settings: Settings,
-): Output {
+export function createOutput({ shift, compare, keys, slots }: Windows, order: Int32Array, settings: Settings): Output {
   const { batched, reuse, withSource, unique } = settings;
   const combine = unique === "last" ? (_: unknown, value: unknown) => value : settings.combine;
   let values = slots.slice(0, 1);

@@ -27,7 +27,7 @@ export interface Reader {
   /** How many values of the batch are yet to be taken. */
   left: number;
   /** How many values of the source have been taken, and the last of them. */
-  index: number;
+  taken: number;
   last: unknown;
   /** Whether an asynchronous read is under way. */
   busy: boolean;
@@ -44,12 +44,12 @@ export interface Reader {
 
 export function take(reader: Reader, count: number, last?: unknown): void {
   reader.left -= count;
-  reader.index += count;
+  reader.taken += count;
   reader.last = last;
 }
 
-export function sourceFailed({ id, index }: Reader, cause: unknown): MillraceError {
-  return errorAt("SOURCE_FAILED", id, index, messageOf(cause), cause);
+export function sourceFailed({ id, taken }: Reader, cause: unknown): MillraceError {
+  return errorAt("SOURCE_FAILED", id, taken, messageOf(cause), cause);
 }
 
 export function createReaders(sources: unknown, settings: Settings, onReady?: OnReady): Reader[] {
@@ -96,8 +96,7 @@ function createReader(source: Source, id: number, settings: Settings, sourceCoun
     try {
       if (reader.busy && !failure) accept(result as IteratorResult<unknown>);
       if (wantsMore(prefetch)) {
-        const read = open().next();
-        (read instanceof Promise ? read : Promise.resolve(read)).then(readOn, onFailure);
+        Promise.resolve(open().next()).then(readOn, onFailure);
         busy = true;
       }
     } catch (cause) {
@@ -105,7 +104,7 @@ function createReader(source: Source, id: number, settings: Settings, sourceCoun
     }
     reader.busy = busy;
     if (lent > 0) return;
-    const mayGrow = busy && queue.length < reach && queue.length < reader.index;
+    const mayGrow = busy && queue.length < reach && queue.length < reader.taken;
     if (!mayGrow || queue.length === 1) onReady?.(mayGrow);
   };
 
@@ -117,7 +116,7 @@ function createReader(source: Source, id: number, settings: Settings, sourceCoun
   const readSync = (): void => {
     try {
       // Reading ahead grows with what has been used, so that taking a few values reads only a few.
-      while (wantsMore(batched ? 0 : Math.min(reader.index, prefetch)))
+      while (wantsMore(batched ? 0 : Math.min(reader.taken, prefetch)))
         accept(open().next() as IteratorResult<unknown>);
     } catch (cause) {
       fail(cause);
@@ -130,7 +129,7 @@ function createReader(source: Source, id: number, settings: Settings, sourceCoun
     reach,
     batch: closed ? (source as Batch) : [],
     left: closed ? (source as Batch).length : 0,
-    index: 0,
+    taken: 0,
     last: undefined,
     busy: false,
     advance() {
@@ -147,7 +146,7 @@ function createReader(source: Source, id: number, settings: Settings, sourceCoun
         }
         const items = queue.splice(0, batched ? 1 : reach || prefetch + 1);
         const batch = batched ? items[0] : items;
-        if (!isBatch(batch)) throw errorAt("UNSUPPORTED_INPUT", id, reader.index, `${show(batch)} is not an array`);
+        if (!isBatch(batch)) throw errorAt("UNSUPPORTED_INPUT", id, reader.taken, `${show(batch)} is not an array`);
         lent = items.length;
         failuresInARow = 0;
         reader.batch = batch;

@@ -1,9 +1,11 @@
 import { invalidOption } from "../common/errors.js";
 import { show } from "./errors.js";
+import { directed } from "./order.js";
 import type { BatchMergeOptions } from "./types.js";
 
 export type Options = BatchMergeOptions<unknown> & { withSource?: boolean };
 
+/** Its `compare` already runs in the direction of the merge. */
 export interface Settings extends Options {
   /** Whether sources yield, and the merge hands out, batches. */
   batched: boolean;
@@ -35,6 +37,7 @@ export function toSettings(options: Options = {}, batched: boolean): Settings {
     settings[name as keyof Options] = value as never;
   }
   if (settings.unique && settings.combine) throw invalidOption("unique cannot be used with combine");
+  settings.compare = directed(settings.compare, settings.descending);
   return settings;
 }
 

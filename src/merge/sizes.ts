@@ -1,7 +1,7 @@
 // The merge's sizes and limits. A bundler writes constants into the code only from a module that imports nothing.
 
 /** How many values the sources read ahead between them, and the least for each. */
-export const PREFETCH_IN_ALL = 1024;
+export const PREFETCH_IN_ALL = 2048;
 export const MIN_PREFETCH = 64;
 /** A source that fails this often without yielding will never recover, whatever `onError` says. */
 export const MAX_FAILURES_IN_A_ROW = 1000;

@@ -24,7 +24,7 @@ export function openMerge(sources: unknown, settings: Settings): Merge<unknown> 
         errors.push(sourceFailed(reader, cause));
       }
     }
-    if (errors.length > 0) throw errors[0];
+    if (errors.length) throw errors[0];
   };
 
   const fill = (): boolean => {

@@ -1,7 +1,7 @@
 import { invalidOption } from "../common/errors.js";
 import { errorAt, show } from "./errors.js";
 import { before, type Comparer } from "./matches.js";
-import { kindOf, NATURAL_ORDER } from "./order.js";
+import { directed, kindOf, NATURAL_ORDER } from "./order.js";
 import { type Reader, take } from "./reader.js";
 import type { Settings } from "./settings.js";
 import { MAX_TREE_WIDTH, MIN_TREE_WIDTH, TREE_SLOTS } from "./sizes.js";
@@ -20,7 +20,7 @@ export interface Windows {
   readonly shift: number;
   /** For each source, the slot after its window's last value. */
   readonly ends: Int32Array;
-  readonly values: unknown[];
+  readonly slots: unknown[];
   /** These two are settled by the first `load()`. */
   keys: unknown[];
   compare: Comparer;
@@ -46,10 +46,9 @@ export function createWindows(readers: Reader[], { key, compare, descending, ass
     // A comparator such as `a > b` would otherwise make every key tie, in silence.
     if (compare && typeof compare(first, first) !== "number") throw invalidOption("compare must return a number");
     kind = kindOf(first);
-    const ascending = compare ?? NATURAL_ORDER[kind as string];
-    windows.compare = ascending && descending ? (a, b) => ascending(b, a) : ascending;
+    windows.compare ??= directed(NATURAL_ORDER[kind as string], descending);
     // The fraction makes this an array of doubles from the start.
-    if (!ascending) windows.keys = ranks = new Array(values.length).fill(0.5);
+    if (!windows.compare) windows.keys = ranks = new Array(values.length).fill(0.5);
   };
 
   const check = (slot: number): number => {
@@ -58,14 +57,14 @@ export function createWindows(readers: Reader[], { key, compare, descending, ass
     throw errorAt(
       "NOT_SORTED",
       id,
-      readers[id].index - ends[id] + slot,
+      readers[id].taken - ends[id] + slot,
       `not sorted: ${show(keys[slot])} follows ${show(keys[slot - 1])}`,
       { previous: values[slot - 1], value: values[slot] },
     );
   };
 
   const load = (reader: Reader): number => {
-    const { id, index, left, batch } = reader;
+    const { id, taken, left, batch } = reader;
     const start = (id << shift) + 1;
     let end = start + Math.min(left, (1 << shift) - 1);
     values[start - 1] = reader.last;
@@ -74,21 +73,21 @@ export function createWindows(readers: Reader[], { key, compare, descending, ass
       for (let slot = start, from = -left; slot < end; slot++) values[slot] = batch.at(from++);
     else for (let slot = start, from = batch.length - left; slot < end; slot++) values[slot] = batch[from++];
     if (key) {
-      if (index > 0) keys[start - 1] = keys[ends[id] - 1];
+      if (taken) keys[start - 1] = keys[ends[id] - 1];
       for (let slot = start; slot < end; slot++) keys[slot] = key(values[slot]);
     }
     if (kind === undefined) chooseOrder(keys[start]);
-    if (!compare) end = kind ? rank(keys, index > 0 ? start - 1 : start, end, kind, ranks, descending ? -1 : 1) : start;
+    if (!compare) end = kind ? rank(keys, taken ? start - 1 : start, end, kind, ranks, descending ? -1 : 1) : start;
     if (end <= start) {
       const problem = `${show(keys[start])} has no natural order${kind ? ` among ${kind} keys` : ""}; give compare or key`;
-      throw errorAt("NOT_COMPARABLE", id, index, problem);
+      throw errorAt("NOT_COMPARABLE", id, taken, problem);
     }
     ends[id] = end;
     take(reader, end - start, values[end - 1]);
-    return index > 0 ? check(start) : start;
+    return taken ? check(start) : start;
   };
 
-  const windows: Windows = { shift, ends, values, keys, compare, load, check };
+  const windows: Windows = { shift, ends, slots: values, keys, compare, load, check };
   return windows;
 }
 
@@ -105,7 +104,7 @@ function rank(
   for (; slot < end; slot++) {
     const key = keys[slot];
     if (kindOf(key) !== kind) break;
-    if (ranks !== undefined) ranks[slot] = sign * (typeof key === "number" ? key : (key as Date).getTime());
+    if (ranks) ranks[slot] = sign * (typeof key === "number" ? key : (key as Date).getTime());
   }
   return slot;
 }

@@ -121,11 +121,11 @@ describe.each([
     const sources = range(3, () => scripted([], { async, endless: true }));
     const merged = mergeValues(sources, { prefetch, withSource: true });
     const taken = [0, 0, 0];
-    for (let i = 0; i < 600; i++) {
+    for (let i = 0; i < 3000; i++) {
       taken[(await merged.next()).value.source]++;
       if (i % 7 === 0) await nextTurn();
       for (const [id, { reads }] of sources.entries())
-        expect(reads - taken[id]).toBeLessThanOrEqual((prefetch ?? 341) + 1);
+        expect(reads - taken[id]).toBeLessThanOrEqual((prefetch ?? 682) + 1);
     }
   });
 

@@ -28,7 +28,7 @@ export function createCascade(
     if (batch.length > sample.length) sample = batch;
     longest = Math.max(longest, sample.length, reach);
   }
-  const width = Math.min(longest, MAX_CASCADE_WIDTH, Math.max(MIN_CASCADE_WIDTH, CASCADE_SLOTS / readers.length)) | 0;
+  const width = Math.min(longest, MAX_CASCADE_WIDTH, CASCADE_SLOTS / readers.length) | 0;
   const first = sample.at(0);
   if (width < MIN_CASCADE_WIDTH || typeof first !== "number") return;
   const area = readers.length * width;
@@ -74,7 +74,7 @@ export function createCascade(
         bound = space[ends[id] - 1];
       }
     }
-    if (!limiting || poorRounds > CASCADE_PATIENCE + +batched * readers.length) return;
+    if (!limiting || poorRounds > CASCADE_PATIENCE + +batched * Math.min(readers.length, longest / 4)) return;
 
     const cuts = starts.slice();
     let count = 0;

@@ -1,6 +1,6 @@
 // Finding and fetching the blocks of one topic.
 import type { MillraceError } from "../common/errors.js";
-import type { Entry } from "../rocksdb/binding.js";
+import type { Entry, KeyRange } from "../rocksdb/binding.js";
 import { type FamilyView, readPage } from "../rocksdb/pages.js";
 import { blockKey, damagedError, decodeBlock, numberOfKey } from "./format.js";
 import { firstOf, headOf, type Run, restOf } from "./run.js";
@@ -14,19 +14,14 @@ export async function fetchBlocks(
   reverse: boolean,
   count: number,
 ): Promise<Entry[]> {
-  const { name, record } = topic;
-  const [low, high] = reverse ? [record.firstId, id] : [id, record.lastId];
-  const page = await readPage(view, { gte: blockKey(name, low), lte: blockKey(name, high), reverse }, count);
+  const page = await readPage(view, blockRange(topic, id, reverse), count);
   if (page.length === 0) throw missingError(view, topic, id);
   return page;
 }
 
-/** A block whose last id is known. A lookup by key costs far less than an iterator. */
-export async function refetchBlock(view: FamilyView, topic: Topic, lastId: number): Promise<Entry[]> {
-  const key = blockKey(topic.name, lastId);
-  const [value] = await view.binding.getMany(view.family, [key], view.snapshot);
-  if (!value) throw missingError(view, topic, lastId);
-  return [{ key, value }];
+export function blockRange({ name, record }: Topic, id: number, reverse: boolean): KeyRange {
+  const [low, high] = reverse ? [record.firstId, id] : [id, record.lastId];
+  return { gte: blockKey(name, low), lte: blockKey(name, high), reverse };
 }
 
 /** Decodes the block that should cover `id`. Each block names the id before its own, so a lost one cannot go unnoticed. */
@@ -60,6 +55,6 @@ export async function firstIdSince(view: FamilyView, topic: Topic, extent: Exten
   return firstOf(restOf(run, headOf(run, Infinity, time - 1, Infinity))).id;
 }
 
-function missingError(view: FamilyView, topic: Topic, id: number): MillraceError {
+export function missingError(view: FamilyView, topic: Topic, id: number): MillraceError {
   return damagedError(view.binding.folder, `topic "${topic.name}" lacks the block for id ${id}`);
 }

@@ -32,7 +32,7 @@ export async function openStoreFolder(path: string, settings: OpenSettings): Pro
   } else await recordFormat(path);
 
   // Scans would only churn a block cache, and the system caches the files anyway.
-  const tuning = { blockCache: false, tableBlockSize: 16 * 2 ** 10, writeBufferSize: 32 * 2 ** 20 };
+  const tuning = { blockCache: false, tableBlockSize: 16 * 2 ** 10, writeBufferSize: 64 * 2 ** 20 };
   return openFolder(path, { ...settings, ...tuning, families: [] });
 }
 

@@ -1,6 +1,5 @@
 // The keys and values of a store, as docs/store-format.md lays them out. Whatever a release wrote must stay readable:
 // add a layout or a key prefix, and never change one.
-import { crc32 } from "node:zlib";
 import { MillraceError } from "../common/errors.js";
 import { type Arena, ByteReader, MAX_VARINT_BYTES, writeVarint } from "./bytes.js";
 import { emptyRun, joinRuns, type Run, totalSize } from "./run.js";
@@ -18,6 +17,8 @@ export interface TopicRecord {
   lastTime: number;
   /** The size of the last block's events, or 0 if there is no block. */
   lastBlockBytes: number;
+  /** The id before the last block's first, plus one. Any id from this on is found by that block's key, with no search. */
+  lastBlockFrom: number;
 }
 
 export interface TopicRuns {
@@ -29,8 +30,7 @@ const BLOCK = 0x62;
 const RECORD = 0x63;
 const JOURNAL = 0x6a;
 const LAYOUT = 1;
-const CHECKSUM_BYTES = 4;
-const ENVELOPE_BYTES = 1 + CHECKSUM_BYTES;
+const LAYOUT_BYTES = 1;
 const MAX_RUN_HEADER_BYTES = 7 * MAX_VARINT_BYTES;
 const RECORD_FIELDS = [
   "packedCount",
@@ -40,6 +40,7 @@ const RECORD_FIELDS = [
   "lastId",
   "lastTime",
   "lastBlockBytes",
+  "lastBlockFrom",
 ] as const;
 
 export const RECORD_KEYS = { gte: Buffer.of(RECORD), lt: Buffer.of(RECORD + 1) };
@@ -75,7 +76,7 @@ export function numberOfKey(key: Buffer): number {
 }
 
 export function encodeBlock(runs: readonly Run[], arena: Arena): Buffer {
-  const value = arena.take(ENVELOPE_BYTES + MAX_RUN_HEADER_BYTES + totalSize(runs));
+  const value = arena.take(LAYOUT_BYTES + MAX_RUN_HEADER_BYTES + totalSize(runs));
   return seal(value, writeRun(value, 1, runs));
 }
 
@@ -84,7 +85,7 @@ export function decodeBlock(value: Buffer, folder: string, what: () => string): 
 }
 
 export function encodeRecord(record: TopicRecord, arena: Arena): Buffer {
-  const value = arena.take(ENVELOPE_BYTES + RECORD_FIELDS.length * MAX_VARINT_BYTES);
+  const value = arena.take(LAYOUT_BYTES + RECORD_FIELDS.length * MAX_VARINT_BYTES);
   let at = 1;
   for (const field of RECORD_FIELDS) at = writeVarint(value, at, record[field]);
   return seal(value, at);
@@ -103,12 +104,13 @@ export function decodeRecord(value: Buffer, folder: string, topic: string): Topi
       lastId: reader.varint(),
       lastTime: reader.varint(),
       lastBlockBytes: reader.varint(),
+      lastBlockFrom: reader.varint(),
     }),
   );
 }
 
 export function encodeJournalEntry(parts: readonly TopicRuns[], arena: Arena): Buffer {
-  let size = ENVELOPE_BYTES + MAX_VARINT_BYTES;
+  let size = LAYOUT_BYTES + MAX_VARINT_BYTES;
   for (const { name, runs } of parts)
     size += MAX_VARINT_BYTES + 3 * name.length + MAX_RUN_HEADER_BYTES + totalSize(runs);
   const value = arena.take(size);
@@ -176,25 +178,21 @@ function readRun(reader: ByteReader): Run {
   run.start = reader.at;
   reader.at += size;
   run.end = reader.at;
+  // An event takes at least three bytes.
+  if (run.count * 3 > size) reader.at = Infinity;
   return run;
 }
 
-/** Puts the layout before, and the checksum after, a body that runs from offset 1 up to `end`. */
+/** Puts the layout before a body that runs from offset 1 up to `end`. RocksDB checksums all that it stores. */
 function seal(value: Buffer, end: number): Buffer {
   value[0] = LAYOUT;
-  return value.subarray(0, value.writeUInt32LE(crc32(value.subarray(0, end)), end));
+  return value.subarray(0, end);
 }
 
-/** The CRC-32 of any bytes followed by their own CRC-32, low byte first. */
-const CHECKSUM_RESIDUE = 0x2144df1c;
-
 function unseal<Body>(value: Buffer, folder: string, what: () => string, read: (reader: ByteReader) => Body): Body {
-  if (value.length < ENVELOPE_BYTES || crc32(value) !== CHECKSUM_RESIDUE) {
-    throw damagedError(folder, `${what()} fails its checksum`);
-  }
-  if (value[0] !== LAYOUT) throw newerFormatError(folder, `${what()} has layout ${value[0]}`);
-  const reader = new ByteReader(value, 1);
+  if (value[0] > LAYOUT) throw newerFormatError(folder, `${what()} has layout ${value[0]}`);
+  const reader = new ByteReader(value, LAYOUT_BYTES);
   const body = read(reader);
-  if (reader.at !== value.length - CHECKSUM_BYTES) throw damagedError(folder, `${what()} has the wrong length`);
+  if (value[0] !== LAYOUT || reader.at !== value.length) throw damagedError(folder, `${what()} is malformed`);
   return body;
 }

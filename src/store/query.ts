@@ -60,7 +60,7 @@ export function parseQuery(options: ReadOptions): Query {
     reverse: parseFlag(options.reverse, "reverse", false),
     limit: parseWhole(options.limit, "limit", Infinity),
     follow: parseFlag(options.follow, "follow", false),
-    readAheadBytes: parseWhole(options.readAheadBytes, "readAheadBytes", 16 * 2 ** 20, 1),
+    readAheadBytes: parseWhole(options.readAheadBytes, "readAheadBytes", 20 * 2 ** 20, 1),
   };
   if (query.follow && (query.reverse || query.high < Infinity || query.until < Infinity)) {
     throw invalidOption("follow has no end, so it cannot go with reverse, lt, lte or until");

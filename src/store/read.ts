@@ -1,7 +1,8 @@
 import { compareUtf8, mergeBatchesAsync } from "../merge/index.js";
 import { inAdvance } from "../rocksdb/pages.js";
 import type { Producer } from "../rocksdb/reader.js";
-import { EventQueue } from "./event-queue.js";
+import { BlockFetcher } from "./block-fetcher.js";
+import { EventQueue, PLAIN_IDS, type Tagging } from "./event-queue.js";
 import type { Query } from "./query.js";
 import type { Moment, Selection, Source, Watch } from "./source.js";
 import { BLOCK_BYTES } from "./stage.js";
@@ -13,8 +14,6 @@ import type { StoredEvent } from "./types.js";
 const YOUNG_PAGES_BYTES = 2 * 2 ** 20;
 const MAX_PAGE_BYTES = 256 * 2 ** 10;
 const BATCH_EVENTS = 1024;
-/** Each native iterator pins a table block from every level, so thousands of topics must take turns. */
-const OPEN_ITERATORS = 32;
 
 /**
  * Takes a read's moment at once. A follower then reads each later moment from where the one before ended, topic by
@@ -59,36 +58,45 @@ async function* readMoment(
     .map((topic) => spanOf(topic, query, positions.get(topic.name)))
     .filter((span) => span !== undefined);
   const wanted = narrowToLimit(spans, query).sort((a, b) => compareUtf8(a.topic.name, b.topic.name));
-  // Ties go to the earlier source, so this makes a reverse read the exact mirror of a forward one.
-  if (reverse) wanted.reverse();
+  const tags = tagsFor(wanted);
+  // Without tags, ties go to the earlier source; a reverse read must be the exact mirror of a forward one.
+  if (reverse && !tags) wanted.reverse();
 
   const preferredBytes = Math.min(Math.max(YOUNG_PAGES_BYTES / wanted.length, BLOCK_BYTES), MAX_PAGE_BYTES);
   // A topic has two pages: one being merged, and one being fetched.
   const pageBytes = Math.min(readAheadBytes / wanted.length / 2, preferredBytes);
-  const plan: ScanPlan = {
-    view: moment.view,
-    since,
-    until,
-    reverse,
-    limit,
-    pageBytes,
-    gate: createGate(OPEN_ITERATORS),
-  };
-  const queues = wanted.map(({ topic }) => new EventQueue(topic.name, reverse));
-  const ids = wanted.map((span, index) => new TopicScan(span, plan).ids(queues[index]));
-  const options = {
-    descending: reverse,
-    assumeSorted: true,
-    withSource: true,
-    prefetch: 1,
-    batchSize: Math.min(limit, BATCH_EVENTS),
-  } as const;
-  for await (const { values, sources } of mergeBatchesAsync(ids, options)) yield toEvents(values, sources, queues);
+  const fetcher = new BlockFetcher(moment.view, wanted.length);
+  const plan: ScanPlan = { fetcher, since, until, reverse, limit, pageBytes };
+  const queues = wanted.map(({ topic }, index) => new EventQueue(topic.name, reverse, tags?.of(index) ?? PLAIN_IDS));
+  const pages = wanted.map((span, index) => new TopicScan(span, plan).ids(queues[index]));
+  const options = { descending: reverse, assumeSorted: true, prefetch: 1, batchSize: Math.min(limit, BATCH_EVENTS) };
+  try {
+    if (tags) for await (const merged of mergeBatchesAsync(pages, options)) yield toEvents(merged, tags.mask, queues);
+    else {
+      for await (const { sources } of mergeBatchesAsync(pages, { ...options, withSource: true }))
+        yield toEvents(sources, -1, queues);
+    }
+  } finally {
+    fetcher.close();
+  }
 }
 
-function toEvents(ids: number[], sources: number[], queues: EventQueue[]): StoredEvent[] {
-  const events = new Array<StoredEvent>(ids.length);
-  for (let index = 0; index < ids.length; index++) events[index] = queues[sources[index]].next(ids[index]);
+/**
+ * Bare numbers merge three times faster than numbers whose sources must be tracked. So where the ids leave room, each
+ * goes through the merge with the number of its topic in its low bits.
+ */
+function tagsFor(spans: Span[]): { mask: number; of(index: number): Tagging } | undefined {
+  const scale = 2 ** Math.ceil(Math.log2(spans.length + 1));
+  const origin = spans.reduce((least, { low }) => Math.min(least, low), Infinity);
+  const range = spans.reduce((most, { high }) => Math.max(most, high - origin + 1), 0);
+  if (range * scale > Number.MAX_SAFE_INTEGER) return undefined;
+  return { mask: scale - 1, of: (index) => ({ origin, scale, tag: index }) };
+}
+
+/** Each of `marks` has the number of an event's queue in the bits of `mask`. */
+function toEvents(marks: number[], mask: number, queues: EventQueue[]): StoredEvent[] {
+  const events = new Array<StoredEvent>(marks.length);
+  for (let index = 0; index < marks.length; index++) events[index] = queues[marks[index] & mask].next();
   return events;
 }
 
@@ -123,20 +131,4 @@ function narrowToLimit(spans: Span[], { reverse, limit, since, until }: Query): 
     else span.high = Math.min(span.high, edge);
   }
   return spans.filter(({ low, high }) => low <= high);
-}
-
-function createGate(width: number): ScanPlan["gate"] {
-  const waiting: (() => void)[] = [];
-  let free = width;
-  return async (work) => {
-    if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
-    try {
-      return await work();
-    } finally {
-      const next = waiting.pop();
-      if (next) next();
-      else free++;
-    }
-  };
 }

@@ -71,6 +71,11 @@ export function joinRuns(runs: readonly Run[], bytes: Buffer, at: number): Run {
   return joined;
 }
 
+/** Moves a run to memory of its own, which lets go of what it was cut from. */
+export function copyRun(run: Run): Run {
+  return joinRuns([run], Buffer.allocUnsafeSlow(sizeOf(run)), 0);
+}
+
 export function firstOf(run: Run): { id: number; time: number } {
   const reader = new ByteReader(run.bytes, run.start);
   return { id: run.baseId + 1 + reader.varint(), time: run.baseTime + reader.varint() };

@@ -1,8 +1,10 @@
 import type { Entry } from "../rocksdb/binding.js";
-import { type FamilyView, nextPageCount } from "../rocksdb/pages.js";
-import { fetchBlocks, firstIdSince, openBlock, refetchBlock } from "./blocks.js";
+import { nextPageCount } from "../rocksdb/pages.js";
+import { type BlockFetcher, MAX_PAGE_BLOCKS } from "./block-fetcher.js";
+import { fetchBlocks, firstIdSince, openBlock } from "./blocks.js";
 import type { EventQueue } from "./event-queue.js";
-import { headOf, joinRuns, type Run, restOf, sizeOf, sliceRun } from "./run.js";
+import { damagedError } from "./format.js";
+import { copyRun, headOf, type Run, restOf, sizeOf, sliceRun } from "./run.js";
 import { BLOCK_BYTES } from "./stage.js";
 import type { Extent, Topic } from "./topic.js";
 
@@ -16,20 +18,16 @@ export interface Span {
 
 /** What the scans of one read have in common. */
 export interface ScanPlan {
-  view: FamilyView;
+  fetcher: BlockFetcher;
   since: number;
   until: number;
   reverse: boolean;
   limit: number;
   /** About how many bytes of a topic to hold for each fetch. */
   pageBytes: number;
-  /** Runs work that opens a native iterator, when few enough others have one. */
-  gate<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
-const MAX_PAGE_BLOCKS = 256;
-
-/** Reads one span, a page of blocks at a time. Between pages it holds nothing native, so any number can be under way. */
+/** Reads one span, a page of blocks at a time. */
 export class TopicScan {
   readonly #topic: Topic;
   readonly #extent: Extent;
@@ -56,9 +54,14 @@ export class TopicScan {
 
   /** Puts each page's events in the queue, and yields their ids. */
   async *ids(queue: EventQueue): AsyncGenerator<number[], void> {
-    const { gate, since, until } = this.#plan;
-    if (since > this.#extent.firstTime || until <= this.#extent.lastTime) await gate(() => this.#narrowByTime());
-    while (this.#hasMore()) yield queue.add(await this.#nextPage());
+    const { fetcher, since, until } = this.#plan;
+    if (since > this.#extent.firstTime || until <= this.#extent.lastTime)
+      await fetcher.inTurn(() => this.#narrowByTime());
+    while (this.#hasMore()) {
+      const ids = queue.add(await this.#nextPage());
+      if (!ids) throw damagedError(fetcher.view.binding.folder, `a block of topic "${this.#topic.name}" is malformed`);
+      yield ids;
+    }
   }
 
   #hasMore(): boolean {
@@ -66,7 +69,11 @@ export class TopicScan {
   }
 
   async #narrowByTime(): Promise<void> {
-    const { view, since, until } = this.#plan;
+    const {
+      fetcher: { view },
+      since,
+      until,
+    } = this.#plan;
     this.#low = Math.max(this.#low, await firstIdSince(view, this.#topic, this.#extent, since));
     this.#high = Math.min(this.#high, (await firstIdSince(view, this.#topic, this.#extent, until)) - 1);
   }
@@ -75,7 +82,7 @@ export class TopicScan {
   async #nextPage(): Promise<Run[]> {
     const { record, tail } = this.#topic;
     if (!tail || (this.#plan.reverse ? this.#high : this.#low) <= record.lastId) {
-      return this.#plan.gate(() => this.#fetch());
+      return this.#plan.fetcher.inTurn(() => this.#fetch());
     }
     // The tail is the store's own memory, and callers may write to what they are given.
     const run = this.#pass(tail, sliceRun(tail, this.#low, this.#high));
@@ -83,37 +90,44 @@ export class TopicScan {
   }
 
   async #fetch(): Promise<Run[]> {
-    const { view, reverse, pageBytes } = this.#plan;
+    const { fetcher, reverse, pageBytes } = this.#plan;
     const page = await this.#fetchBlocks();
     this.#pageBlocks = nextPageCount(page, { bytes: pageBytes, entries: MAX_PAGE_BLOCKS });
     this.#unfinished = undefined;
 
+    const isCrowded = pageBytes < BLOCK_BYTES;
     const runs: Run[] = [];
     let room = pageBytes;
     for (const entry of page) {
-      const block = openBlock(view, this.#topic, entry, reverse ? this.#high : this.#low);
+      const block = openBlock(fetcher.view, this.#topic, entry, reverse ? this.#high : this.#low);
       const wanted = sliceRun(block, this.#low, this.#high);
-      const kept = this.#pass(block, wanted, pageBytes < BLOCK_BYTES ? this.#shareOf(wanted, room) : wanted);
+      const kept = this.#pass(block, wanted, isCrowded ? this.#shareOf(wanted, room) : wanted);
       if (kept.count > 0) runs.push(2 * sizeOf(kept) < sizeOf(block) ? copyRun(kept) : kept);
       room -= sizeOf(kept);
       if (kept !== wanted) this.#unfinished = block.lastId;
       this.#blockEnd = block.baseId;
-      if (kept !== wanted || room <= 0 || !this.#hasMore()) break;
+      if (kept === wanted && (room > 0 || !isCrowded) && this.#hasMore()) continue;
+      if (kept !== wanted || entry !== page.at(-1)) fetcher.forget(this.#topic);
+      break;
     }
     return runs;
   }
 
-  #fetchBlocks(): Promise<Entry[]> {
-    const { view, reverse } = this.#plan;
-    if (this.#unfinished !== undefined) return refetchBlock(view, this.#topic, this.#unfinished);
-    const count = Math.min(this.#pageBlocks, this.#wanted);
-    if (!reverse) return fetchBlocks(view, this.#topic, this.#low, false, count);
-    const isBlockEnd = this.#high === this.#blockEnd;
-    return fetchBlocks(view, this.#topic, this.#high, isBlockEnd, isBlockEnd ? count : 1);
+  async #fetchBlocks(): Promise<Entry[]> {
+    const { fetcher, reverse } = this.#plan;
+    const topic = this.#topic;
+    const id = reverse ? this.#high : this.#low;
+    const known = this.#unfinished ?? (id >= topic.record.lastBlockFrom ? topic.record.lastId : undefined);
+    if (known !== undefined) return [await fetcher.block(topic, known)];
+    if (reverse && id !== this.#blockEnd) return fetchBlocks(fetcher.view, topic, id, false, 1);
+    return fetcher.page(topic, id, reverse, Math.min(this.#pageBlocks, this.#wanted));
   }
 
   /** Among thousands of topics, a block is more than one topic may hold: it keeps a part, and fetches the block again. */
   #shareOf(run: Run, room: number): Run {
+    // A span's last page may have the room of the one that would follow it.
+    const isLast = this.#plan.reverse ? run.baseId < this.#low : run.lastId >= this.#high;
+    if (isLast && sizeOf(run) <= room + this.#plan.pageBytes) return run;
     const count = Math.ceil((run.count * room) / sizeOf(run));
     if (run.count === 0 || count >= run.count) return run;
     if (!this.#plan.reverse) return headOf(run, Infinity, Infinity, count);
@@ -128,9 +142,4 @@ export class TopicScan {
     this.#wanted -= kept.count;
     return kept;
   }
-}
-
-/** Moves a run to memory of its own, which lets go of what it was cut from. */
-function copyRun(run: Run): Run {
-  return joinRuns([run], Buffer.allocUnsafeSlow(sizeOf(run)), 0);
 }

@@ -18,6 +18,10 @@ export interface Extent {
   lastTime: number;
 }
 
+/** A tail that has grown to this is written as a block. */
+export const FULL_TAIL_BYTES = 28 * 2 ** 10;
+const BUSY_TAIL_BYTES = FULL_TAIL_BYTES / 6;
+
 const NO_BLOCKS: TopicRecord = {
   packedCount: 0,
   trimmedCount: 0,
@@ -26,6 +30,7 @@ const NO_BLOCKS: TopicRecord = {
   lastId: NO_ID,
   lastTime: 0,
   lastBlockBytes: 0,
+  lastBlockFrom: 0,
 };
 
 export function newTopic(name: string, record = NO_BLOCKS): Topic {
@@ -40,8 +45,13 @@ export function hasBlocks({ record }: Topic): boolean {
 export function withTail({ name, record, tail }: Topic, runs: readonly Run[]): Topic {
   const all = tail ? [tail, ...runs] : runs;
   const size = totalSize(all);
-  const bytes = tail && size <= tail.bytes.length ? tail.bytes : Buffer.allocUnsafe(tail ? 2 * size : size);
+  const bytes = tail && size <= tail.bytes.length ? tail.bytes : Buffer.allocUnsafe(roomFor(size, tail));
   return { name, record, tail: joinRuns(all, bytes, 0) };
+}
+
+/** A busy topic gets all the room that it will need at once, and one of many quiet ones no more than it must. */
+function roomFor(size: number, tail: Run | undefined): number {
+  return size >= BUSY_TAIL_BYTES ? Math.max(size, FULL_TAIL_BYTES) : tail ? 2 * size : size;
 }
 
 /** The last event ever appended, even if it has been trimmed. */

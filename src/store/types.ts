@@ -53,7 +53,7 @@ export interface ReadOptions {
   limit?: number;
   /** Waits for new events instead of ending. */
   follow?: boolean;
-  /** About the most bytes of blocks to hold, over all topics. Default: 16 MiB. */
+  /** About the most bytes of blocks to hold, over all topics. Default: 20 MiB. */
   readAheadBytes?: number;
   signal?: AbortSignal;
 }

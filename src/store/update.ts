@@ -17,12 +17,10 @@ import {
 } from "./format.js";
 import { firstOf, type Run, sizeOf, sliceRun, totalSize } from "./run.js";
 import { BLOCK_BYTES } from "./stage.js";
-import { extentOf, hasBlocks, newTopic, type Topic, withTail } from "./topic.js";
+import { extentOf, FULL_TAIL_BYTES, hasBlocks, newTopic, type Topic, withTail } from "./topic.js";
 
 /** Less than this is not worth a key of its own: it goes to the journal, or is joined to what follows it. */
 const SMALL_BLOCK_BYTES = 16 * 2 ** 10;
-/** A tail that has grown to this is written as a block. */
-const FULL_TAIL_BYTES = 28 * 2 ** 10;
 
 /** Trimming removes the events up to an id that are also before a time. */
 export interface TrimBounds {
@@ -33,8 +31,9 @@ export interface TrimBounds {
 /** One atomic write in the making, and what the topics will be once it is stored. */
 export class Update {
   readonly operations: Operation[] = [];
-  readonly topics: Topic[] = [];
   journalBytes = 0;
+  readonly #rewritten: Topic[] = [];
+  readonly #lengthened: { topic: Topic; runs: Run[] }[] = [];
   /** The store before the write. */
   readonly #view: FamilyView;
   readonly #arena: Arena;
@@ -56,13 +55,18 @@ export class Update {
         this.#putBlocks(topic, tail ? [tail, ...runs] : runs);
       } else {
         small.push(part);
-        this.topics.push(withTail(topic, runs));
+        this.#lengthened.push({ topic, runs });
       }
     }
     if (small.length === 0) return;
     const entry = encodeJournalEntry(small, this.#arena);
     this.#put(journalKey(sequence), entry);
     this.journalBytes = entry.length;
+  }
+
+  /** What the topics will be once the write is stored. It copies the staged bytes, which must still be valid. */
+  topicsAfter(): Topic[] {
+    return this.#rewritten.concat(this.#lengthened.map(({ topic, runs }) => withTail(topic, runs)));
   }
 
   /** Moves tails into blocks, each joined to its topic's last block if that is small. */
@@ -136,6 +140,7 @@ export class Update {
       lastId: last.lastId,
       lastTime: last.lastTime,
       lastBlockBytes: blockBytes,
+      lastBlockFrom: block[0].baseId + 1,
     });
   }
 
@@ -145,7 +150,7 @@ export class Update {
 
   #putRecord(name: string, record: TopicRecord): void {
     this.#put(recordKey(name), encodeRecord(record, this.#arena));
-    this.topics.push(newTopic(name, record));
+    this.#rewritten.push(newTopic(name, record));
   }
 
   #put(key: Buffer, value: Buffer): void {

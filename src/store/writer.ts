@@ -143,14 +143,15 @@ export class Writer implements Source {
     journal.bytes -= bytes;
   }
 
-  /** `prepare` is called at once, while staged bytes are still valid. */
+  /** Staged bytes last only until the next `await`, so a `prepare` that uses them is synchronous. */
   async #write(prepare: (update: Update) => void | Promise<void>): Promise<void> {
     if (this.#failure) throw this.#failure;
     const snapshot = this.#binding.snapshot();
     const update = new Update({ binding: this.#binding, family: this.#family, snapshot }, this.#arena);
     this.#beforeWrite = snapshot;
     try {
-      await prepare(update);
+      const preparing = prepare(update);
+      if (preparing) await preparing;
       if (update.operations.length > 0) await this.#store(update);
     } finally {
       this.#arena.reset();
@@ -162,14 +163,16 @@ export class Writer implements Source {
   }
 
   async #store(update: Update): Promise<void> {
+    let changed: Topic[];
     try {
-      await this.#binding.write(update.operations);
+      // The tails are copied while another thread writes.
+      [, changed] = await Promise.all([this.#binding.write(update.operations), update.topicsAfter()]);
       await this.#log?.sync();
     } catch (error) {
       this.#fail(error);
     }
     const { topics, journal } = this.#catalog;
-    for (const topic of update.topics) {
+    for (const topic of changed) {
       topics.set(topic.name, topic);
       this.#watchers.notify(topic.name);
     }

@@ -71,8 +71,8 @@ describe.skipIf(spawnSync("strace", ["-qq", "-e", "trace=none", "true"]).status 
 
   test("the log is synced before each append resolves, across a rollover", async () => {
     const folder = realpathSync(scratchFolder());
-    const counts = audit((await traced(SYNC_CALLS, appendMebibytes(40, true), folder)).trace, folder);
-    expect(counts).toMatchObject({ printed: 40, early: 0 });
+    const counts = audit((await traced(SYNC_CALLS, appendMebibytes(72, true), folder)).trace, folder);
+    expect(counts).toMatchObject({ printed: 72, early: 0 });
     expect(counts.logs).toBeGreaterThan(1);
   });
 

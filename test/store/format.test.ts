@@ -20,12 +20,7 @@ function keptStore() {
 
 const contents = (path) => readdirSync(path).map((name) => [name, crc32(readFileSync(join(path, name)))]);
 
-function sealed(hex) {
-  const body = Buffer.from(hex.replaceAll(" ", ""), "hex");
-  const value = Buffer.concat([body], body.length + 4);
-  value.writeUInt32LE(crc32(body), body.length);
-  return value;
-}
+const bytes = (hex) => Buffer.from(hex.replaceAll(" ", ""), "hex");
 
 test("the kept store of format 1 opens read-only, and is left as it was", async () => {
   const path = keptStore();
@@ -59,11 +54,11 @@ test("the bytes are those of the example in docs/store-format.md", async () => {
     { topic: "t", id: 7, time: 1001, data: "!" },
   ]);
   const run = "00 00 00 02 07 e907 0a  05 e807 02 6869  01 01 01 21";
-  expect(await entries()).toEqual([["6a0000000000000000", sealed(`01 01 01 74 ${run}`)]]);
+  expect(await entries()).toEqual([["6a0000000000000000", bytes(`01 01 01 74 ${run}`)]]);
   await store.close();
   expect(await entries()).toEqual([
-    ["620001740000000000000007", sealed(`01 ${run}`)],
-    ["6374", sealed("01 02 00 05 e807 07 e907 0a")],
+    ["620001740000000000000007", bytes(`01 ${run}`)],
+    ["6374", bytes("01 02 00 05 e807 07 e907 0a 00")],
   ]);
 });
 
@@ -80,9 +75,10 @@ test.each([
 });
 
 test.each([
-  ["altered", "DAMAGED", (db, { key, value }) => db.put(key, value.fill(0, 50, 51))],
+  ["overwritten", "DAMAGED", (db, { key, value }) => db.put(key, value.fill(0, 50))],
+  ["cut short", "DAMAGED", (db, { key, value }) => db.put(key, value.subarray(0, -1))],
   ["missing", "DAMAGED", (db, { key }) => db.delete(key)],
-  ["of a newer layout", "VERSION_MISMATCH", (db, { key }) => db.put(key, sealed("02"))],
+  ["of a newer layout", "VERSION_MISMATCH", (db, { key }) => db.put(key, bytes("02"))],
 ])("a block that is %s gives %s, and the rest can be read", async (_, code, spoil) => {
   const path = keptStore();
   const db = await openDatabase(path);

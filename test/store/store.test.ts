@@ -183,3 +183,15 @@ test("a hundred thousand topics", async () => {
     3000, 101_001, 101_002,
   ]);
 });
+
+test.each([false, true])(
+  "ids too far apart to share a number with their topic still merge (reverse: %s)",
+  async (reverse) => {
+    const store = await open();
+    const events = [0, 7, 2 ** 53 - 1].flatMap((id) => ["a", "b", "c"].map((topic) => ({ topic, id, data: "" })));
+    await store.append(events);
+    const read = await collect(store.read(["c", "a", "b"], { reverse }));
+    const expected = events.map(({ topic, id }) => [topic, id]);
+    expect(read.map(({ topic, id }) => [topic, id])).toEqual(reverse ? expected.toReversed() : expected);
+  },
+);

@@ -1,0 +1,94 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Cursor, Entry } from "../rocksdb/binding.js";
+import type { FamilyView } from "../rocksdb/pages.js";
+import { blockRange, fetchBlocks, missingError } from "./blocks.js";
+import { blockKey } from "./format.js";
+import type { Topic } from "./topic.js";
+
+export const MAX_PAGE_BLOCKS = 256;
+/** Each native iterator pins a table block from every level, so the topics beyond this many must take turns. */
+const MAX_CURSORS = 32;
+/** How many fetches may be under way, and how many lookups share one native call. */
+const MAX_FETCHES = 64;
+const LOOKUPS_PER_CALL = 32;
+
+interface Lookups {
+  keys: Buffer[];
+  values: Promise<(Buffer | undefined)[]>;
+}
+
+/** Gets the blocks for the topics of one read, with as few native calls as its number of topics allows. */
+export class BlockFetcher {
+  readonly view: FamilyView;
+  /** The iterators that stay open between pages, if the topics are few enough. */
+  readonly #cursors: Map<Topic, Cursor> | undefined;
+  readonly #waiting: (() => void)[] = [];
+  #freeTurns = MAX_FETCHES;
+  #lookups: Lookups | undefined;
+  #isClosed = false;
+
+  constructor(view: FamilyView, topicCount: number) {
+    this.view = view;
+    this.#cursors = topicCount <= MAX_CURSORS ? new Map() : undefined;
+  }
+
+  /** Runs work that fetches blocks, when little enough other such work is under way. */
+  async inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.#freeTurns > 0) this.#freeTurns--;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const next = this.#waiting.pop();
+      if (next) next();
+      else this.#freeTurns++;
+    }
+  }
+
+  /** Like `fetchBlocks`. Each page of a topic must start where the one before it ended. */
+  async page(topic: Topic, id: number, reverse: boolean, count: number): Promise<Entry[]> {
+    if (!this.#cursors || this.#isClosed) return fetchBlocks(this.view, topic, id, reverse, count);
+    const { binding, family, snapshot } = this.view;
+    const cursor =
+      this.#cursors.get(topic) ?? binding.cursor(family, blockRange(topic, id, reverse), snapshot, MAX_PAGE_BLOCKS);
+    this.#cursors.set(topic, cursor);
+    const page = await cursor.read(count);
+    if (page.length === 0) throw missingError(this.view, topic, id);
+    return page;
+  }
+
+  /** The topic's next page will not start where the last one ended. */
+  forget(topic: Topic): void {
+    void this.#cursors?.get(topic)?.close();
+    this.#cursors?.delete(topic);
+  }
+
+  /** A block whose last id is known. A lookup by key costs far less than an iterator. */
+  async block(topic: Topic, lastId: number): Promise<Entry> {
+    const key = blockKey(topic.name, lastId);
+    if (!this.#lookups || this.#lookups.keys.length === LOOKUPS_PER_CALL) this.#lookups = this.#gatherLookups();
+    const { keys, values } = this.#lookups;
+    const place = keys.push(key) - 1;
+    const value = (await values)[place];
+    if (!value) throw missingError(this.view, topic, lastId);
+    return { key, value };
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const topic of this.#cursors?.keys() ?? []) this.forget(topic);
+  }
+
+  #gatherLookups(): Lookups {
+    const { binding, family, snapshot } = this.view;
+    const keys: Buffer[] = [];
+    snapshot.retain();
+    const values = nextTurn()
+      .then(() => {
+        if (this.#lookups?.keys === keys) this.#lookups = undefined;
+        return binding.getMany(family, keys, snapshot);
+      })
+      .finally(() => snapshot.release());
+    return { keys, values };
+  }
+}

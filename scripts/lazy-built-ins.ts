@@ -13,8 +13,9 @@ export const lazyBuiltIns: Plugin = {
     );
     // esbuild copies a CommonJS module's own members at once, but keeps its prototype.
     build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
-      contents: `module.exports = Object.create(
-        new Proxy({}, { get: (_, name) => name === "__esModule" ? false : process.getBuiltinModule("${path}")[name] }));`,
+      contents: `let loaded;
+        const get = (_, name) => name !== "__esModule" && (loaded ??= process.getBuiltinModule("${path}"))[name];
+        module.exports = Object.create(new Proxy({}, { get }));`,
     }));
   },
 };

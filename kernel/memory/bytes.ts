@@ -76,6 +76,22 @@ export function copyBytes(target: usize, source: usize, length: usize): void {
   } while (done < length);
 }
 
+/** As `copyBytes`, overwriting up to 96. A loop over records of mixed lengths would mispredict its end for most. */
+export function copyRecord(target: usize, source: usize, length: usize): void {
+  let done: usize = 0;
+  do {
+    inline.always(copyThreeVectors(target + done, source + done));
+    inline.always(copyThreeVectors(target + done + 48, source + done + 48));
+    done += 96;
+  } while (done < length);
+}
+
+function copyThreeVectors(target: usize, source: usize): void {
+  v128.store(target, v128.load(source));
+  v128.store(target, v128.load(source, 16), 16);
+  v128.store(target, v128.load(source, 32), 32);
+}
+
 export function equalBytes(a: usize, b: usize, length: usize): bool {
   let done: usize = 0;
   for (; done + 16 < length; done += 16) {

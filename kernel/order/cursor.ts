@@ -1,6 +1,12 @@
 import { readRun } from "../host";
 import { ByteList } from "../memory/byte-list";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
+import { TICKET_BYTES } from "./ticket";
+
+export const LINEUP_LENGTH: usize = 24;
+/** In place of a ticket's first word. */
+export const LINEUP_END: i64 = -1;
+const EMPTY_LINEUP = memory.data<i64>([LINEUP_END]);
 
 /** One input's entries, read through a buffer; with no `readBytes`, they are handed to it by `point`. */
 export class Cursor {
@@ -8,8 +14,9 @@ export class Cursor {
   entry: Entry | null = null;
   next: usize = 0;
   end: usize = 0;
-  /** The eight bytes of the entry's key after those that the tree holds. */
-  secondWord: u64 = 0;
+  /** Room for the tickets of the next few entries, and in it the ticket of the one at `next`. */
+  readonly lineup: usize = heap.alloc((LINEUP_LENGTH + 1) * TICKET_BYTES);
+  upcoming: usize = EMPTY_LINEUP;
   private readonly buffer: ByteList;
 
   constructor(
@@ -34,6 +41,7 @@ export class Cursor {
   }
 
   @inline advance(): Entry | null {
+    this.upcoming = EMPTY_LINEUP;
     const left = this.end - this.next;
     const isBuffered = left >= ENTRY_HEADER_BYTES && left >= changetype<Entry>(this.next).size;
     const entry = isBuffered || this.refill() ? changetype<Entry>(this.next) : null;

@@ -29,22 +29,35 @@ export function pushTextKey(out: ByteList, start: usize, length: usize): void {
 /** Like `pushTextKey`, for any bytes. Returns whether they are all ASCII. */
 export function pushBytesKey(out: ByteList, start: usize, length: usize): bool {
   const at = out.reserve(length + 1);
+  const greatest = inline.always(storeShifted(at, start, length));
+  if (needsEscapes(greatest)) pushEscapedKey(out, start, start + length);
+  else out.end = at + length + 1;
+  return i8x16.bitmask(greatest) === 0;
+}
+
+/** As `pushBytesKey`, where there is room already. Returns the key's end, or 0 for the rare bytes that need more. */
+export function storeBytesKey(at: usize, start: usize, length: usize): usize {
+  return needsEscapes(inline.always(storeShifted(at, start, length))) ? 0 : at + length + 1;
+}
+
+/** Writes each byte plus one, then 0. Returns the greatest byte of each lane. */
+function storeShifted(at: usize, start: usize, length: usize): v128 {
   const one = i8x16.splat(1);
-  let seen = i8x16.splat(0);
+  let greatest = i8x16.splat(0);
   let done: usize = 0;
   for (; done + 16 < length; done += 16) {
     const bytes = v128.load(start + done);
-    seen = i8x16.max_u(seen, bytes);
+    greatest = i8x16.max_u(greatest, bytes);
     v128.store(at + done, i8x16.add(bytes, one));
   }
   const last = v128.and(v128.load(start + done), headMask(length - done));
-  seen = i8x16.max_u(seen, last);
   v128.store(at + done, i8x16.add(last, one));
   store<u8>(at + length, 0);
-  const isAscii = i8x16.bitmask(seen) === 0;
-  if (isAscii || !v128.any_true(i8x16.ge_u(seen, i8x16.splat(<i8>0xfe)))) out.end = at + length + 1;
-  else pushEscapedKey(out, start, start + length);
-  return isAscii;
+  return i8x16.max_u(greatest, last);
+}
+
+function needsEscapes(bytes: v128): bool {
+  return v128.any_true(i8x16.ge_u(bytes, i8x16.splat(<i8>0xfe)));
 }
 
 function pushEscapedKey(out: ByteList, at: usize, end: usize): void {
@@ -141,11 +154,16 @@ export function readNumberKey(at: usize, out: Numeral): usize {
 }
 
 export function pushTimeKey(out: ByteList, seconds: i64, nanoseconds: u32): void {
-  const at = out.reserve(TIME_KEY_BYTES);
-  store<u8>(at, TIME_TAG);
-  store<u64>(at, bswap(<u64>seconds ^ ((<u64>1) << 63)), 1);
-  store<u32>(at, bswap(nanoseconds), 9);
-  out.end = at + TIME_KEY_BYTES;
+  const end = storeTimeKey(out.reserve(TIME_KEY_BYTES), seconds, nanoseconds);
+  out.end = end;
+}
+
+/** Returns the key's end. */
+export function storeTimeKey(at: usize, seconds: i64, nanoseconds: u32): usize {
+  // As one vector, which a later load can take straight from the store.
+  const parts = i64x2(seconds ^ i64.MIN_VALUE, <i64>nanoseconds | ((<i64>TIME_TAG) << 32));
+  v128.store(at, i8x16.shuffle(parts, parts, 12, 7, 6, 5, 4, 3, 2, 1, 0, 11, 10, 9, 8, 13, 14, 15));
+  return at + TIME_KEY_BYTES;
 }
 
 export function readTimeKeyNanoseconds(at: usize): u32 {

@@ -1,15 +1,11 @@
 import { ByteList } from "../memory/byte-list";
-import { compareBytes, copyBytes, equalBytes, headMask, lesserOf } from "../memory/bytes";
-import { Cursor } from "./cursor";
+import { compareBytes, copyRecord, equalBytes, lesserOf } from "../memory/bytes";
+import { Cursor, LINEUP_END, LINEUP_LENGTH } from "./cursor";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
 import { sharedLength } from "./keys";
+import { GREATEST_WORD, TICKET_BYTES, withInput, wordsOf } from "./ticket";
 
-const ENDED_WORD: u64 = u64.MAX_VALUE;
-
-/**
- * A loser tree over runs. A node is 16 bytes: eight bytes of the loser's key, which settle most matches without a
- * look at the entries, and its cursor. Ties go to the earlier input.
- */
+/** A loser tree over runs, whose nodes are tickets. Ties go to the earlier input. */
 export class Merger {
   private readonly cursors: Cursor[] = [];
   private readonly nodes: ByteList = new ByteList();
@@ -17,9 +13,10 @@ export class Merger {
   readonly low: ByteList = new ByteList();
   readonly high: ByteList = new ByteList();
   private inputCount: u32 = 0;
+  private inputMask: i64 = 0;
   /** How many bytes all keys in the range share. */
   private depth: u32 = 0;
-  private highWord: u64 = 0;
+  private highWord: i64 = 0;
   private winner: Cursor | null = null;
   private started: bool = false;
 
@@ -31,10 +28,7 @@ export class Merger {
     const high = this.high;
     const depth = sharedLength(low.start, high.start, <u32>min(low.length, high.length));
     this.depth = depth;
-    this.highWord = high.length === 0 ? ENDED_WORD : 0;
-    for (let index: u32 = 0; index < 8 && depth + index < high.length; index++) {
-      this.highWord |= (<u64>load<u8>(high.start + depth + index)) << (56 - (index << 3));
-    }
+    this.highWord = i64x2.extract_lane(wordsOf(high.start, <u32>high.length, depth), 0);
     for (let input: u32 = 0; input < inputCount; input++) {
       const cursor = this.cursorOf(input);
       cursor.rewind();
@@ -69,11 +63,10 @@ export class Merger {
 
   private start(inputCount: u32): void {
     this.inputCount = inputCount;
+    this.inputMask = (1 << (32 - clz(max<u32>(inputCount, 2) - 1))) - 1;
     this.started = false;
     this.nodes.reserve(inputCount << 4);
-    this.winner = inputCount === 0 ? null : this.build(1);
-    // A lone input plays no match, which is where the range's end is checked.
-    if (inputCount === 1) this.wordOf(this.cursors[0]);
+    this.winner = inputCount === 0 ? null : this.holderOf(i64x2.extract_lane(this.build(1), 1));
   }
 
   /** The entry is valid until the next call. */
@@ -82,7 +75,9 @@ export class Merger {
     if (!winner || !winner.entry) return null;
     if (this.started) {
       winner.advance();
-      winner = this.replay(this.nodes.start, this.inputCount, winner, this.wordOf(winner));
+      const ticket = this.ticketOf(winner);
+      const node = (winner.input + this.inputCount) >> 1;
+      winner = this.holderOf(this.replay(node, i64x2.extract_lane(ticket, 0), i64x2.extract_lane(ticket, 1)));
       this.winner = winner;
     }
     this.started = true;
@@ -95,26 +90,29 @@ export class Merger {
    */
   copyOnward(out: ByteList, fullBytes: usize): u32 {
     const nodes = this.nodes.start;
+    const cursors = this.cursors.dataStart;
     const inputCount = this.inputCount;
-    const depth = this.depth;
-    const highWord = this.highWord;
-    const high = this.high.length > 0 ? this.high.start : 0;
+    const inputMask = this.inputMask;
     let at = out.reserve(fullBytes);
     const full = out.start + fullBytes;
     let winner = changetype<Cursor>(this.winner);
+    let input = winner.input;
     let count: u32 = 0;
     for (; at < full; count++) {
-      const next = winner.next;
-      const entry = changetype<Entry>(next);
-      const left = winner.end - next;
-      if (left < ENTRY_HEADER_BYTES || left < entry.size) break;
-      const words = inline.always(wordsOf(entry, depth));
-      const word = <u64>i64x2.extract_lane(words, 0);
-      if (high && (word >= highWord || !inline.always(equalBytes(next + ENTRY_HEADER_BYTES, high, depth)))) break;
-      winner.next = entry.end;
+      let ticket = winner.upcoming;
+      if (load<i64>(ticket) === LINEUP_END) {
+        ticket = this.lineUp(winner);
+        if (load<i64>(ticket) === LINEUP_END) break;
+      }
+      winner.upcoming = ticket + TICKET_BYTES;
+      const entry = changetype<Entry>(winner.next);
       winner.entry = entry;
-      winner.secondWord = i64x2.extract_lane(words, 1);
-      winner = this.replay(nodes, inputCount, winner, word);
+      winner.next = entry.end;
+      const node = (input + inputCount) >> 1;
+      input = <i32>(
+        (this.replayWith(nodes, inputMask, node, load<i64>(ticket), load<i64>(ticket, 8), false) & inputMask)
+      );
+      winner = load<Cursor>(cursors + (input << 2));
 
       const given = changetype<Entry>(winner.entry);
       const payload = given.payload;
@@ -125,7 +123,7 @@ export class Merger {
         this.winner = winner;
         return count + 1;
       }
-      inline.always(copyBytes(at, payload, length));
+      inline.always(copyRecord(at, payload, length));
       at += length;
     }
     out.end = at;
@@ -133,77 +131,98 @@ export class Merger {
     return count;
   }
 
-  /** Plays the matches below a node, and returns their winner. */
-  private build(node: u32): Cursor {
-    if (node >= this.inputCount) return this.cursors[node - this.inputCount];
+  /**
+   * Writes the tickets of a cursor's next few entries that are plainly in the range, and returns where. A match could
+   * otherwise start only after a chain of loads, and the processor cannot read ahead in many inputs at once.
+   */
+  private lineUp(cursor: Cursor): usize {
+    const depth = this.depth;
+    const high = this.high.length > 0 ? this.high.start : 0;
+    const highWord = this.highWord;
+    const input = cursor.input;
+    const inputMask = this.inputMask;
+    const end = cursor.end;
+    let ticket = cursor.lineup;
+    const last = ticket + LINEUP_LENGTH * TICKET_BYTES;
+    for (let at = cursor.next; ticket < last && end - at >= ENTRY_HEADER_BYTES; ticket += TICKET_BYTES) {
+      const entry = changetype<Entry>(at);
+      const key = entry.key;
+      const keyLength = entry.keyLength;
+      at = entry.end;
+      if (at > end) break;
+      const words = inline.always(wordsOf(key, keyLength, depth));
+      if (high && (i64x2.extract_lane(words, 0) >= highWord || !inline.always(equalBytes(key, high, depth)))) break;
+      v128.store(ticket, inline.always(withInput(words, input, inputMask)));
+    }
+    store<i64>(ticket, LINEUP_END);
+    return cursor.lineup;
+  }
+
+  /** Plays the matches below a node, and returns the ticket that wins. */
+  private build(node: u32): v128 {
+    if (node >= this.inputCount) return this.ticketOf(this.cursors[node - this.inputCount]);
     const left = this.build(node << 1);
     const right = this.build((node << 1) + 1);
-    const leftWord = this.wordOf(left);
-    const rightWord = this.wordOf(right);
-    const leftWins = leftWord === rightWord ? this.precedes(left, right) : leftWord < rightWord;
-    store<u64>(this.nodes.start + (node << 4), leftWins ? rightWord : leftWord);
-    store<Cursor>(this.nodes.start + (node << 4), leftWins ? right : left, 8);
+    const leftWins = this.precedes(i64x2.extract_lane(left, 1), i64x2.extract_lane(right, 1));
+    v128.store(this.nodes.start + (node << 4), leftWins ? right : left);
     return leftWins ? left : right;
   }
 
-  /** Plays a cursor's new entry up to the root, and returns the winner. */
-  @inline private replay(nodes: usize, inputCount: u32, cursor: Cursor, word: u64): Cursor {
-    let winner = <u64>changetype<usize>(cursor);
-    for (let node = (cursor.input + inputCount) >> 1; node > 0; node >>= 1) {
+  /** Plays the words of a new ticket from a node up to the root, and returns the second word of the one that wins. */
+  private replay(node: u32, first: i64, second: i64): i64 {
+    return this.replayWith(this.nodes.start, this.inputMask, node, first, second, true);
+  }
+
+  /** A loop with a call in it keeps its values on the stack, so one that does not settle ties hands over at the first. */
+  @inline private replayWith(nodes: usize, inputMask: i64, node: u32, first: i64, second: i64, settlesTies: bool): i64 {
+    for (; node > 0; node >>= 1) {
       const at = nodes + (node << 4);
-      const rivalWord = load<u64>(at);
-      const rival = <u64>load<usize>(at, 8);
+      const rivalSecond = load<i64>(at, 8);
+      const rivalFirst = load<i64>(at);
+      const firstGap = rivalFirst - first;
+      const secondGap = rivalSecond - second;
       // A mask rather than a branch, which would be mispredicted half of the time.
-      let swap = -(<u64>(rivalWord < word));
-      if (rivalWord === word)
-        swap = -(<u64>this.precedes(changetype<Cursor>(<usize>rival), changetype<Cursor>(<usize>winner)));
-      const wordChange = (rivalWord ^ word) & swap;
-      const cursorChange = (rival ^ winner) & swap;
-      store<u64>(at, rivalWord ^ wordChange);
-      store<u32>(at, rival ^ cursorChange, 8);
-      word ^= wordChange;
-      winner ^= cursorChange;
+      let swap = (firstGap + (secondGap >> 63)) >> 63;
+      if ((firstGap | ((rivalSecond ^ second) & ~inputMask)) === 0) {
+        if (!settlesTies) break;
+        swap = -(<i64>this.precedes(rivalSecond, second));
+      }
+      store<i64>(at, rivalSecond - (secondGap & swap), 8);
+      store<i64>(at, rivalFirst - (firstGap & swap));
+      first += firstGap & swap;
+      second += secondGap & swap;
     }
-    return changetype<Cursor>(<usize>winner);
+    return settlesTies || node === 0 ? second : this.replay(node, first, second);
   }
 
   /** Also ends an input that has left the range. */
-  private wordOf(cursor: Cursor): u64 {
+  private ticketOf(cursor: Cursor): v128 {
     const entry = cursor.entry;
     const high = this.high;
     if (entry) {
-      const words = wordsOf(entry, this.depth);
-      const word = <u64>i64x2.extract_lane(words, 0);
-      cursor.secondWord = i64x2.extract_lane(words, 1);
-      if (high.length === 0 || (word < this.highWord && equalBytes(entry.key, high.start, this.depth))) return word;
-      if (entry.compareKey(high.start, high.length) < 0) return word;
+      const words = wordsOf(entry.key, entry.keyLength, this.depth);
+      const isPlainlyBelow =
+        i64x2.extract_lane(words, 0) < this.highWord && equalBytes(entry.key, high.start, this.depth);
+      if (high.length === 0 || isPlainlyBelow || entry.compareKey(high.start, high.length) < 0)
+        return withInput(words, cursor.input, this.inputMask);
     }
     cursor.entry = null;
-    cursor.secondWord = ENDED_WORD;
-    return ENDED_WORD;
+    return withInput(i64x2.splat(GREATEST_WORD), cursor.input, this.inputMask);
   }
 
-  /** For cursors whose first words are equal. */
-  @inline private precedes(one: Cursor, other: Cursor): bool {
-    const word = one.secondWord;
-    const otherWord = other.secondWord;
-    return word === otherWord ? this.precedesInFull(one, other) : word < otherWord;
+  @inline private holderOf(second: i64): Cursor {
+    return this.cursors[<i32>(second & this.inputMask)];
   }
 
-  private precedesInFull(one: Cursor, other: Cursor): bool {
+  /** Compares the entries themselves, given their tickets' second words. */
+  private precedes(second: i64, otherSecond: i64): bool {
+    const one = this.holderOf(second);
+    const other = this.holderOf(otherSecond);
     const a = one.entry;
     const b = other.entry;
     if (!a || !b) return a !== null;
-    const same = lesserOf(this.depth + 16, lesserOf(a.keyLength, b.keyLength));
+    const same = lesserOf(this.depth, lesserOf(a.keyLength, b.keyLength));
     const order = compareBytes(a.key + same, a.keyLength - same, b.key + same, b.keyLength - same);
     return order === 0 ? one.input < other.input : order < 0;
   }
-}
-
-/** Sixteen bytes of a key as two integers that order as they do, with zeros past the key's end. */
-function wordsOf(entry: Entry, depth: u32): v128 {
-  const keyLength = entry.keyLength;
-  const start = lesserOf(depth, keyLength);
-  const bytes = v128.and(v128.load(entry.key + start), headMask(lesserOf(keyLength - start, 16)));
-  return i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8);
 }

@@ -41,12 +41,13 @@ export class Scanner {
     memory.copy(coveredBytes, limit, PADDING_BYTES);
     memory.fill(limit, PADDING, PADDING_BYTES);
     const hasComments = dialect.comment !== NO_COMMENT;
+    const linesOnly = dialect.delimiter === LF && !dialect.quoting;
     let plain = !hasComments;
     for (let at = start; at < limit; at += STRETCH_BYTES) {
       const to = min(at + STRETCH_BYTES, limit);
       const marksBefore = this.marks.length;
       this.marks.reserve(STRETCH_BYTES << 2);
-      if (!plain || !this.scanPlain(at, to)) {
+      if (!plain || !(linesOnly ? this.scanPlainLines(at, to) : this.scanPlain(at, to))) {
         if (hasComments || !this.scanQuoted(at, to)) this.scanCarefully(at, to);
         plain = !this.wasSpecial && !hasComments;
       }
@@ -82,8 +83,14 @@ export class Scanner {
 
   private scanPlain(from: usize, to: usize): bool {
     return hasFastBitmask
-      ? inline.always(this.scanPlainWith(from, to, true))
-      : inline.always(this.scanPlainWith(from, to, false));
+      ? inline.always(this.scanPlainWith(from, to, true, false))
+      : inline.always(this.scanPlainWith(from, to, false, false));
+  }
+
+  private scanPlainLines(from: usize, to: usize): bool {
+    return hasFastBitmask
+      ? inline.always(this.scanPlainWith(from, to, true, true))
+      : inline.always(this.scanPlainWith(from, to, false, true));
   }
 
   private scanQuoted(from: usize, to: usize): bool {
@@ -98,11 +105,12 @@ export class Scanner {
   }
 
   /** Gives up, having changed nothing, on a stretch with a quote or a CR. */
-  private scanPlainWith(from: usize, to: usize, useBitmask: bool): bool {
-    const delimiter = splatOnce(dialect.delimiter);
-    const quote = splatOnce(dialect.quoting ? QUOTE : CR);
-    const lf = i8x16.splat(LF);
-    const cr = i8x16.splat(CR);
+  private scanPlainWith(from: usize, to: usize, useBitmask: bool, linesOnly: bool): bool {
+    const lf = splatOnce(LF);
+    const cr = splatOnce(CR);
+    // Given the same vector twice, the compiler compares once.
+    const delimiter = linesOnly ? lf : splatOnce(dialect.delimiter);
+    const quote = linesOnly ? cr : splatOnce(dialect.quoting ? QUOTE : CR);
     const weights = bitWeights();
     const usualCount = this.usualCount;
     let special = i8x16.splat(0);

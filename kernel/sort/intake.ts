@@ -6,8 +6,9 @@ import { entryOf, ITEM_BYTES, setItem, sortItems } from "../order/radix-sort";
 import { block } from "../records/block";
 import { dialect } from "../records/dialect";
 import { readerFor } from "../records/readers";
-import { spanEnd, spanLength, spanStart } from "../records/span";
+import { spanLength, spanStart } from "../records/span";
 import { payload } from "./payload";
+import { pushPlainEntries } from "./plain-entries";
 import { Keyed, pushKeys } from "./sort-keys";
 
 const NANOSECONDS: i64 = 1_000_000_000;
@@ -122,36 +123,27 @@ export class Intake {
   }
 
   /** The loop above, for as long as records are in order and go out as they are. Returns the first row that is not so. */
-  private takePlainRows(row: u32): u32 {
+  private takePlainRows(firstRow: u32): u32 {
     const out = this.entries;
-    const records = block.recordSpans().own;
-    const least = i32(this.isStrict);
     const problemBytes = block.problems.length;
-    let lastOffset = this.lastOffset;
-    let offset = out.length;
-    for (const rowCount = block.rowCount; row < rowCount; row++) {
-      const record = load<u64>(records + (row << 3));
-      // There is always slack for a header.
-      out.end += ENTRY_HEADER_BYTES;
-      if (pushKeys(out, row, record) !== Keyed.Yes) break;
-      const keyEnd = out.reserve(spanLength(record) + 2);
-      const start = out.start;
-      const key = start + offset + ENTRY_HEADER_BYTES;
-      const keyLength = keyEnd - key;
-      const last = changetype<Entry>(start + lastOffset);
-      if (last.compareKey(key, keyLength) > -least) break;
-      const end = payload.storeLine(keyEnd, spanStart(record), spanEnd(record));
-      const entry = changetype<Entry>(start + offset);
-      entry.size = <u32>(end - start - offset);
-      entry.keyLength = entry.groupLength = <u32>keyLength;
-      out.end = end;
-      lastOffset = offset;
-      offset = end - start;
-    }
-    this.lastOffset = lastOffset;
-    out.end = out.start + offset;
-    // The row that stopped the loop is read again.
+    pushPlainEntries(out, firstRow);
+    // The row that stopped it is read again.
     block.problems.end = block.problems.start + problemBytes;
+    // A pass of its own, since loading a key that was just stored in pieces stalls the processor.
+    const least = i32(this.isStrict);
+    let last = changetype<Entry>(this.last);
+    let row = firstRow;
+    for (const end = out.end; last.end < end; row++) {
+      const entry = changetype<Entry>(last.end);
+      const key = entry.key;
+      const keyLength = entry.keyLength;
+      const lastKey = last.key;
+      const lastLength = last.keyLength;
+      if (inline.always(compareBytes(key, keyLength, lastKey, lastLength)) < least) break;
+      last = entry;
+    }
+    this.lastOffset = changetype<usize>(last) - out.start;
+    out.end = last.end;
     return row;
   }
 

@@ -14,7 +14,7 @@ import {
 } from "../memory/bytes";
 import { readEightDigits } from "../number/numeral";
 import { Parsed } from "../number/parse";
-import { pushTimeKey } from "../order/keys";
+import { pushTimeKey, storeTimeKey, TIME_KEY_BYTES } from "../order/keys";
 import { spanEnd, spanStart } from "../records/span";
 import { parseLeadingTime, time, timeStyle } from "../time/parse";
 
@@ -52,20 +52,26 @@ class KnownTime {
   length: usize;
 }
 
+const known = changetype<KnownTime>(memory.data(offsetof<KnownTime>(), 16));
+
 /** Finds the time of a log's line. */
 export class LogTime {
   place: TimePlace = TimePlace.None;
-  private readonly known: KnownTime = changetype<KnownTime>(memory.data(offsetof<KnownTime>(), 16));
 
   use(place: TimePlace): void {
     this.place = place;
-    this.known.length = UNKNOWN;
+    known.length = UNKNOWN;
   }
 
   @inline pushKey(out: ByteList, line: u64): Parsed {
     const start = spanStart(line);
     const end = spanEnd(line);
-    const parsed = this.readSameMinute(start, end) ? Parsed.Value : this.find(start, end);
+    const keyEnd = this.storeSameMinuteKey(out.reserve(TIME_KEY_BYTES), start, end);
+    if (keyEnd !== 0) {
+      out.end = keyEnd;
+      return Parsed.Value;
+    }
+    const parsed = this.find(start, end);
     if (parsed === Parsed.Value) pushTimeKey(out, time.seconds, time.nanoseconds);
     return parsed;
   }
@@ -83,31 +89,29 @@ export class LogTime {
     return parsed;
   }
 
-  /** Most lines differ from the one before only in the digits of their seconds. */
-  @inline private readSameMinute(start: usize, end: usize): bool {
-    const known = this.known;
-    if (end - start < known.length) return false;
+  /** Most lines differ from the one before only in the digits of their seconds. Returns the key's end, or 0 for others. */
+  @inline storeSameMinuteKey(at: usize, start: usize, end: usize): usize {
+    if (end - start < known.length) return 0;
     const rest = v128.load(start, 16);
     const digits = i8x16.sub(rest, i8x16.splat(ZERO));
     const wrongRest = v128.or(
       v128.and(v128.xor(rest, known.rest), known.fixedMask),
       i8x16.gt_u(digits, known.greatestDigits),
     );
-    if (v128.any_true(v128.or(v128.xor(v128.load(start), known.minuteText), wrongRest))) return false;
+    if (v128.any_true(v128.or(v128.xor(v128.load(start), known.minuteText), wrongRest))) return 0;
     const second = <i32>i8x16.extract_lane_u(digits, 1) * 10 + i8x16.extract_lane_u(digits, 2);
-    if (second > 60) return false;
+    if (second > 60) return 0;
     const decimals = v128.and(digits, known.decimalsMask);
     const firstEight = i64x2.extract_lane(
       i8x16.shuffle(decimals, decimals, 4, 5, 6, 7, 8, 9, 10, 11, 0, 0, 0, 0, 0, 0, 0, 0),
       0,
     );
-    time.seconds = known.minute + second;
-    time.nanoseconds = <u32>inline.always(readEightDigits(firstEight)) * 10 + i8x16.extract_lane_u(decimals, 12);
-    return true;
+    const nanoseconds = <u32>inline.always(readEightDigits(firstEight)) * 10 + i8x16.extract_lane_u(decimals, 12);
+    const seconds = known.minute + second;
+    return inline.always(storeTimeKey(at, seconds, nanoseconds));
   }
 
   private remember(start: usize, end: usize): void {
-    const known = this.known;
     known.length = UNKNOWN;
     const isIso = load<u8>(start, 4) === 0x2d && load<u8>(start, 13) === COLON && load<u8>(start, 16) === COLON;
     if (!isIso || timeStyle.pattern.length > 0 || time.at < start + 19) return;

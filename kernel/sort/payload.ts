@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { COMMA, CR, copyBytes, LF, QUOTE, skipBlanks } from "../memory/bytes";
+import { COMMA, CR, copyRecord, LF, QUOTE, skipBlanks } from "../memory/bytes";
 import { isUtf8 } from "../memory/utf8";
 import { RowWriter } from "../output/row-writer";
 import { block, Column, Problem } from "../records/block";
@@ -57,7 +57,7 @@ export class Payload {
   /** Needs room for two bytes more than the line. Returns the end of what it wrote. */
   @inline storeLine(at: usize, start: usize, end: usize): usize {
     const length = end - start;
-    copyBytes(at, start, length);
+    inline.always(copyRecord(at, start, length));
     const hasCr = this.isCrLf || (this.keepsCr && load<u16>(end) === CR_LF);
     store<u16>(at + length, hasCr ? CR_LF : LF);
     return at + length + 1 + usize(hasCr);

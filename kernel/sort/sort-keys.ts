@@ -41,6 +41,14 @@ export class SortKey {
     private readonly descending: bool,
   ) {}
 
+  /** The spans whose bytes make the key as they are, if it is such a key. */
+  get rawSpans(): Column | null {
+    const column = this.column;
+    if (this.descending) return null;
+    if (!column) return block.recordSpans();
+    return this.kind === ValueKind.Text && dialect.syntax === Syntax.Lines ? column : null;
+  }
+
   @inline push(out: ByteList, row: u32, record: u64): bool {
     const column = this.column;
     const offset = out.length;

@@ -7,7 +7,6 @@ export const close = promisify(fs.close);
 export const fchmod = promisify(fs.fchmod);
 export const fsync = promisify(fs.fsync);
 export const open = promisify(fs.open);
-export const read = promisify(fs.read);
 export const realpath = promisify(fs.realpath.native);
 export const rename = promisify(fs.rename);
 export const stat = promisify(fs.stat);

@@ -7,10 +7,14 @@ export interface OwnTask extends TaskReference {
   run(part: never, context: never): unknown;
 }
 
+export function ownTasksUrl(): string {
+  return new URL("./tasks.js", import.meta.url).href;
+}
+
 /** Takes the function under its exported name, as in `ownTask({ groupRecords })`. */
 export function ownTask(named: Record<string, OwnTask["run"]>): OwnTask {
   const [[exportName, run]] = Object.entries(named);
-  return { module: new URL("./tasks.js", import.meta.url).href, exportName, run };
+  return { module: ownTasksUrl(), exportName, run };
 }
 
 /** Runs a job's parts one by one on the calling thread, for work too small to be worth a worker's start. */

@@ -26,7 +26,7 @@ export interface RunRequest {
   part: unknown;
 }
 
-export type Request = RunRequest | { kind: "forget"; jobId: number };
+export type Request = RunRequest | { kind: "load"; module: string } | { kind: "forget"; jobId: number };
 
 export type Reply =
   | { kind: "started" }

@@ -49,11 +49,14 @@ export class ThreadExecutor implements Executor {
     this.#workerUrl = locateWorker(workerUrl);
   }
 
-  /** Starts threads until `count` are up, without waiting for them. */
-  warm(count = this.concurrency): void {
+  /** Starts threads until `count` are up, and has them load a module, without waiting for them. */
+  warm(count = this.concurrency, module?: string): void {
     if (this.#isClosed) throw closedError();
     const missing = Math.min(count, this.concurrency) - this.#liveThreads().length;
-    for (let started = 0; started < missing; started++) this.#startThread();
+    for (let started = 0; started < missing; started++) {
+      const thread = this.#startThread();
+      if (module) thread.load(module);
+    }
   }
 
   /** The first parts of a plain iterable are on their way to the threads by the time this returns. */

@@ -82,6 +82,10 @@ export class Thread {
     this.#startClock(LOADING_MS);
   }
 
+  load(module: string): void {
+    this.#port.postMessage({ kind: "load", module } satisfies Request);
+  }
+
   /** Frees a finished job's state and shared data. */
   forget(jobId: number): void {
     if (this.#knownJobs.delete(jobId)) this.#port.postMessage({ kind: "forget", jobId } satisfies Request);

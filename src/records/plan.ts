@@ -73,7 +73,8 @@ export async function planReading(
 
   for (const source of sources) {
     throwIfAborted(signal);
-    const layout = await findLayout(source, { probe, settings, columns: set.sought, model });
+    const readsValues = set.uses.some(({ kind }) => kind !== "text");
+    const layout = await findLayout(source, { probe, settings, columns: set.sought, model, readsValues });
     firstLayout ??= layout;
     let located: Located[] = [];
     if (!layout.isEmpty && model) {

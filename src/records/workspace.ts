@@ -6,8 +6,9 @@ import { temporary, uniqueName } from "../common/temporary.js";
 import { parseSize } from "../common/units.js";
 import { untilAborted } from "../common/until-aborted.js";
 import type { Executor, Job } from "../pool/executor.js";
-import { executeOnCaller, type OwnTask } from "../pool/own-task.js";
+import { executeOnCaller, type OwnTask, ownTasksUrl } from "../pool/own-task.js";
 import { ThreadExecutor } from "../pool/thread-executor.js";
+import type { Source } from "./input/source.js";
 
 export interface Progress {
   stage: "reading" | "merging" | "writing";
@@ -124,10 +125,11 @@ export class Workspace {
     return Math.min(concurrency, Math.ceil(bytes / WORTH_A_WORKER_BYTES));
   }
 
-  /** Starts the threads that an input of this size will need, so that they are up by the time that it is planned. */
-  expect(bytes: number): void {
+  /** Starts the threads that these inputs will need, so that they are up by the time that the job is planned. */
+  expect(sources: readonly Source[], callerReads = this.callerWorks): void {
+    const bytes = sources.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0);
     if (!this.isOwnExecutor || bytes <= WORTH_A_WORKER_BYTES) return;
-    (this.executor as ThreadExecutor).warm(this.threadsFor(bytes) - Number(this.callerWorks));
+    (this.executor as ThreadExecutor).warm(this.threadsFor(bytes) - Number(callerReads), ownTasksUrl());
   }
 
   /** Ends the current stage's progress on its true total. */

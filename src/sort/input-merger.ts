@@ -106,17 +106,22 @@ export class InputMerger {
       while (depth < low.length && low[depth] === high[depth]) depth++;
       call.openFedMerger(this.#merger, readings.length, depth);
       call.beginEmitting(emitter, limit);
-      for (let state: number = EMITTED.full; state !== EMITTED.done; ) {
-        state = call.emit(emitter, this.#merger, true);
-        await add(this.#kernel.take(call.emittedRows(emitter)));
-        if (state >= 0) await this.#feed(readings[state], state);
-      }
+      while (await this.#advance(readings, add));
     } finally {
       rejects = this.#rejects?.close();
     }
     const seen = columns.map((column) => Boolean(call.wasSeen(column)));
     const lines = readings.map(({ line }) => line);
     return { rowCount: call.emittedCount(emitter), skippedCount: this.#skippedCount, rejects, lines, seen };
+  }
+
+  /** Returns whether there is more. Written into the loop above, it would make V8 spend 40 ms a thread optimising that. */
+  async #advance(readings: Reading[], add: (rows: Uint8Array) => void | Promise<void>): Promise<boolean> {
+    const { call } = this.#kernel;
+    const state = call.emit(this.#emitter, this.#merger, true);
+    await add(this.#kernel.take(call.emittedRows(this.#emitter)));
+    if (state >= 0) await this.#feed(readings[state], state);
+    return state !== EMITTED.done;
   }
 
   /** Reads on until the merger has more entries of this input, or the input ends. */

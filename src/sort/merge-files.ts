@@ -14,7 +14,13 @@ const WIDEST_WINDOW_MS = 9e12;
 export async function mergeFiles(inputs: Input | readonly Input[], options: MergeFilesOptions): Promise<OrderSummary> {
   if (!options) throw invalidOption("mergeFiles needs an output");
   const { byTime, label, since, until, window } = options;
-  const terms: Terms = { ...parseTerms(options), byTime, label, needsTime: (since ?? until ?? window) !== undefined };
+  const terms: Terms = {
+    ...parseTerms(options),
+    isMerge: true,
+    byTime,
+    label,
+    needsTime: (since ?? until ?? window) !== undefined,
+  };
   if (byTime && (terms.keys.length > 0 || terms.reverse)) throw invalidOption("--by-time takes no --by or --reverse");
   const settings = checkReadOptions(options);
   const rules: MergeRules = {

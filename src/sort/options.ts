@@ -57,6 +57,7 @@ export interface Terms {
   keep: keyof typeof KEEP;
   limit: number;
   format: OutputFormat | undefined;
+  isMerge?: boolean;
   byTime?: boolean;
   label?: boolean;
   /** Whether the first key must be a rising time. */

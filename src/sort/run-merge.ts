@@ -23,9 +23,11 @@ const OPEN_FILES = 16;
 /** A compressed file that is being read holds a descriptor, and about this much memory. */
 const STREAM_BYTES = 8 * 2 ** 20;
 /** The pieces of all inputs should fit the cache together, but a read of less than the least is mostly overhead. */
-const ALL_PIECES_BYTES = 2 ** 21;
+const ALL_PIECES_BYTES = 2 ** 22;
 const LEAST_PIECE_BYTES = 8192;
-const CHUNKS_PER_PART = 12;
+/** A cut costs a search in every input, and the last part keeps the other threads waiting. */
+const CHUNKS_PER_PART = 24;
+const LEAST_PARTS_PER_THREAD = 8;
 const WRITE_BYTES = 2 ** 20;
 const YIELD_EVERY_MS = 25;
 
@@ -56,7 +58,7 @@ export async function runMerge(
     arrangement,
     keep: terms.keep,
     limit: terms.limit,
-    pieceBytes: Math.ceil(Math.min(chunkBytes / 4, cachedBytes, Math.max(budget / 8 / inputs.length, 512))),
+    pieceBytes: Math.ceil(Math.min(chunkBytes / 2, cachedBytes, Math.max(budget / 8 / inputs.length, 512))),
     windowBytes: Math.min(Math.max(budget / 4 / inputs.length, MAX_RECORD_BYTES), 2 ** 28),
     rejectsFolder: settings.rejects === undefined ? undefined : workspace.folder,
   };
@@ -106,7 +108,9 @@ async function mergeInParts(
   add: AddRows,
 ): Promise<MergeOutcome[]> {
   const { inputs, chunkBytes } = setup.arrangement.plan;
-  const wantedBytes = Math.max(chunkBytes * CHUNKS_PER_PART, (inputs.length * chunkBytes) / 16);
+  const totalBytes = inputs.reduce((sum, { start, end }) => sum + end - start, 0);
+  const evenBytes = Math.min(chunkBytes * CHUNKS_PER_PART, totalBytes / threads / LEAST_PARTS_PER_THREAD);
+  const wantedBytes = Math.max(evenBytes, chunkBytes, (inputs.length * chunkBytes) / 16);
   const partBytes = Math.ceil(Math.min(wantedBytes, Math.max(threadBudget(workspace, threads) / 8, 4096)));
   const shelf = createShelf(threads, partBytes * 3);
   const files = new OpenFiles(setup.descriptors);
@@ -139,7 +143,6 @@ async function mergeInParts(
     underWay.shift();
     onDone();
   };
-  const totalBytes = inputs.reduce((sum, { start, end }) => sum + end - start, 0);
   workspace.progress = () => {
     const bytes = places.reduce((sum, { offset }, input) => sum + offset - inputs[input].start, 0);
     return { stage: "merging", bytes, totalBytes };

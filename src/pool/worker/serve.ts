@@ -60,6 +60,8 @@ export function serve({ port, unreadEvents }: Link): void {
 
   port.on("message", (request: Request) => {
     if (request.kind === "run") void runPart(request);
+    // A module that cannot be loaded fails the part that needs it.
+    else if (request.kind === "load") import(request.module).catch(() => {});
     else jobs.delete(request.jobId);
   });
   port.on("messageerror", (error) => {

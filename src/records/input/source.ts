@@ -1,8 +1,9 @@
-import { createReadStream, existsSync, type Stats } from "node:fs";
+import { closeSync, createReadStream, existsSync, openSync, readSync, type Stats } from "node:fs";
 import { resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { invalidOption, MillraceError } from "../../common/errors.js";
-import { close, open, read, stat } from "../../common/files.js";
+import { stat } from "../../common/files.js";
 import { ioError } from "../../common/io-error.js";
 import { MAX_INPUTS } from "../limits.js";
 import type { Input } from "../options.js";
@@ -128,12 +129,14 @@ async function expandGlob(pattern: string): Promise<string[]> {
   return paths.sort();
 }
 
+/** One turn of the event loop, where three calls to the thread pool would each wait for a core. */
 async function readStart(path: string, length: number): Promise<Buffer> {
-  const file = await open(path, "r");
+  await setImmediate();
+  const file = openSync(path, "r");
   try {
-    const { buffer, bytesRead } = await read(file, Buffer.allocUnsafe(length), 0, length, 0);
-    return buffer.subarray(0, bytesRead);
+    const buffer = Buffer.allocUnsafe(length);
+    return buffer.subarray(0, readSync(file, buffer, 0, length, 0));
   } finally {
-    await close(file);
+    closeSync(file);
   }
 }

@@ -20,7 +20,7 @@ export async function withInputs<Result>(
     return await Workspace.use(options, async (workspace) => {
       sources = await openSources(inputs, settings.encoding);
       workspace.shareFolderWith(sources.find(({ path }) => path !== undefined)?.path);
-      workspace.expect(sources.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0));
+      workspace.expect(sources);
       return job({ workspace, sources, settings });
     });
   } finally {

@@ -44,6 +44,8 @@ export interface LayoutRequest {
   columns: ColumnName[];
   /** An earlier input of the same job, which settles what this one's head leaves open. */
   model: Layout | undefined;
+  /** Whether any column is read as a number or a time, whose spelling the first rows must show. */
+  readsValues: boolean;
 }
 
 export async function findLayout(source: Source, request: LayoutRequest): Promise<Layout> {
@@ -135,9 +137,10 @@ class HeadReader {
   }
 
   #readLines(syntax: "jsonl" | "lines"): Findings | undefined {
-    const { settings } = this.#request;
+    const { settings, model, readsValues } = this.#request;
     const dialect: Dialect = { ...this.#lines, syntax };
-    const rows = this.#records({ ...dialect, syntax: "lines" });
+    const needsSample = !model || readsValues || syntax === "jsonl" || settings.comment !== undefined;
+    const rows = this.#records({ ...dialect, syntax: "lines" }, needsSample ? SAMPLE_ROWS : 2);
     if (rows.length === 0 && !this.#isFinal) return undefined;
     const header = syntax === "lines" && settings.header ? rows.shift() : undefined;
     const lines = rows.map(({ cells }) => cells[0]);

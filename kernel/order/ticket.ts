@@ -1,0 +1,17 @@
+// A ticket stands for an entry in a merge. It is two words whose sign bits are clear: they hold the first bytes in which
+// keys can differ, which settle most matches without a look at the entries, and last the number of the input.
+import { headMask, lesserOf } from "../memory/bytes";
+
+export const TICKET_BYTES: usize = 16;
+export const GREATEST_WORD: i64 = i64.MAX_VALUE;
+
+/** The words for the bytes from `depth`, and from seven later, with zeros past the key's end. */
+export function wordsOf(key: usize, keyLength: u32, depth: u32): v128 {
+  const start = lesserOf(depth, keyLength);
+  const bytes = v128.and(v128.load(key + start), headMask(lesserOf(keyLength - start, 16)));
+  return i64x2.shr_u(i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 14, 13, 12, 11, 10, 9, 8, 7), 1);
+}
+
+export function withInput(words: v128, input: i64, inputMask: i64): v128 {
+  return v128.or(v128.andnot(words, i64x2(0, inputMask)), i64x2(0, input));
+}

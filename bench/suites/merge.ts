@@ -146,10 +146,11 @@ async function sumPages(batches: AsyncIterable<number[]>): Promise<number> {
   return sum;
 }
 
+/** An indexed read that has met strings would convert each array of doubles first, whoever made it. */
 function sumWeights<Value>(batches: Iterable<Value[]>, weigh: Weigh<Value>): number {
   let sum = 0;
   let place = 0;
-  for (const batch of batches) for (let i = 0; i < batch.length; i++) sum += weigh(batch[i]) * ++place;
+  for (const batch of batches) for (let i = 0; i < batch.length; i++) sum += weigh(batch.at(i) as Value) * ++place;
   return sum;
 }
 

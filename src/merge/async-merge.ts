@@ -92,7 +92,7 @@ export function openAsyncMerge(sources: unknown, settings: Settings): AsyncMerge
 
   const answer = async (previous: Promise<Result> | undefined): Promise<Result> => {
     try {
-      if (waiting++ > 0) await Promise.allSettled([previous]);
+      if (waiting++ > 0) await previous?.catch(() => {});
       if (!previous && !ended) {
         signal?.addEventListener("abort", abort);
         if (signal?.aborted) abort();

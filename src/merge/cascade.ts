@@ -1,5 +1,5 @@
 import { LONG_RUN } from "./matches.js";
-import { confirms, confirmsAll, copyDoubles, copyNumbers, findEnd, isAscending, mergeTwo, negate } from "./numbers.js";
+import { confirms, confirmsAll, copyNumbers, findEnd, isAscending, loadDoubles, mergeTwo, negate } from "./numbers.js";
 import { type Reader, take } from "./reader.js";
 import type { Settings } from "./settings.js";
 import { CASCADE_PATIENCE, CASCADE_SLOTS, MAX_CASCADE_WIDTH, MIN_CASCADE_WIDTH } from "./sizes.js";
@@ -48,17 +48,18 @@ export function createCascade(
   /** Refills a window, and tells whether its values are numbers in order. */
   const load = ({ id, batch, left, taken, last, reach }: Reader): boolean => {
     const offset = batch.length - left;
-    const start = id * width;
-    const end = start + Math.min(left, width);
-    starts[id] = start;
-    ends[id] = end;
-    if (Array.isArray(batch))
-      (first % 1 && !reach ? copyDoubles : copyNumbers)(space, start, batch.slice(offset, offset + width));
-    else if (typeof batch.at(0) === "number")
-      space.set((batch as Float64Array).subarray(offset, offset + width), start);
+    starts[id] = id * width;
+    ends[id] = id * width + Math.min(left, width);
+    const window = space.subarray(starts[id], ends[id]);
+    const floor = taken ? sign * (last as number) : -Infinity;
+    if (Array.isArray(batch)) {
+      const values = batch.slice(offset, offset + width);
+      if (first % 1 && !reach) return loadDoubles(values, floor, sign, window);
+      copyNumbers(values, window);
+    } else if (typeof batch.at(0) === "number") window.set((batch as Float64Array).subarray(offset, offset + width));
     else return false;
-    if (sign < 0) negate(space, start, end);
-    return isAscending(space, start, end, taken ? sign * (last as number) : -Infinity);
+    if (sign < 0) negate(window);
+    return isAscending(window, floor);
   };
 
   return (inPlainArray) => {
@@ -101,10 +102,10 @@ export function createCascade(
     // The tree gets through long runs with far fewer calls, unless it has to check them.
     const inLongRun = space[end - LONG_RUN] === space[ends[limiting.id] - LONG_RUN];
     if (compare && assumeSorted && inLongRun) return;
-    if (sign < 0) negate(space, start, end);
     const numbers = space.subarray(start, end);
+    if (sign < 0) negate(numbers);
     const copy = inPlainArray ? new Array<number>(end - start) : undefined;
-    if ((compare || copy) && !confirmsAll(compare, previous ?? numbers[0], numbers, copy)) return;
+    if ((compare || copy) && !confirmsAll(numbers, previous ?? numbers[0], compare, copy)) return;
 
     for (const reader of readers) {
       const cut = cuts[reader.id];

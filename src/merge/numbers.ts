@@ -2,32 +2,35 @@
 import type { Comparer } from "./matches.js";
 import type { Compare } from "./types.js";
 
-export function negate(space: Float64Array, start: number, end: number): void {
-  for (let i = start | 0; i < end; i++) space[i] = -space[i];
+export function negate(numbers: Float64Array): void {
+  for (let i = 0, { length } = numbers; i < length; i++) numbers[i] = -numbers[i];
 }
 
-// Copying an array's values takes two loops. An indexed read is fast while it meets only arrays of doubles; after others,
-// V8 converts each array before reading it. `at` takes any array, and boxes each double. What is not a number becomes NaN.
+// An indexed read is fast while it meets one kind of array, and V8 converts a plain array before reading it once the read
+// has met others. So doubles have a loop of their own; `at` takes any array, and boxes each double.
 
-export function copyDoubles(space: Float64Array, start: number, from: readonly unknown[]): void {
-  for (let i = 0, { length } = from; i < length; i++) {
+/** Copies values, times `sign`, and tells whether they are numbers that ascend from `floor`. */
+export function loadDoubles(from: unknown[], floor: number, sign: number, to: Float64Array): boolean {
+  for (let i = 0, { length } = from, previous = +floor; i < length; i++) {
     const value = from[i];
-    space[start + i] = typeof value === "number" ? value : Number.NaN;
+    if (typeof value !== "number" || !(previous <= sign * value)) return false;
+    to[i] = previous = sign * value;
   }
+  return true;
 }
 
-export function copyNumbers(space: Float64Array, start: number, from: readonly unknown[]): void {
+/** What is not a number becomes NaN. */
+export function copyNumbers(from: unknown[], to: Float64Array): void {
   for (let i = 0, { length } = from; i < length; i++) {
     const value = from.at(i);
-    space[start + i] = typeof value === "number" ? value : Number.NaN;
+    to[i] = typeof value === "number" ? value : Number.NaN;
   }
 }
 
 /** False also when there is a NaN. */
-export function isAscending(space: Float64Array, start: number, end: number, floor: number): boolean {
-  let previous = +floor;
-  for (let i = start | 0, stop = end | 0; i < stop; i++) {
-    const value = space[i];
+export function isAscending(numbers: Float64Array, floor: number): boolean {
+  for (let i = 0, { length } = numbers, previous = +floor; i < length; i++) {
+    const value = numbers[i];
     if (!(previous <= value)) return false;
     previous = value;
   }
@@ -36,13 +39,12 @@ export function isAscending(space: Float64Array, start: number, end: number, flo
 
 /** Whether `compare` agrees that `a` goes before `b`, or they are the same number. */
 export function confirms(compare: Compare<unknown>, a: number, b: number): boolean {
-  return compare(a, b) < 0 || Object.is(a, b);
+  return (a === b && Object.is(a, b)) || compare(a, b) < 0;
 }
 
 /** Whether `compare`, if there is one, agrees with the numbers' order. A `copy` costs little while its calls run. */
-export function confirmsAll(compare: Comparer, before: number, numbers: Float64Array, copy?: number[]): boolean {
-  let previous = before;
-  for (let i = 0, { length } = numbers; i < length; i++) {
+export function confirmsAll(numbers: Float64Array, before: number, compare: Comparer, copy?: number[]): boolean {
+  for (let i = 0, { length } = numbers, previous = before; i < length; i++) {
     const value = numbers[i];
     if (copy) copy[i] = value;
     if (compare && !confirms(compare, previous, value)) return false;
@@ -54,7 +56,7 @@ export function confirmsAll(compare: Comparer, before: number, numbers: Float64A
 /** Where the values below `bound` end, or with `inclusive` at 1, those up to it. */
 export function findEnd(space: Float64Array, start: number, end: number, bound: number, inclusive: number): number {
   let low = start;
-  for (let size = end - start; size > 0; size >>= 1) {
+  for (let size = space[start] > bound ? 0 : end - start; size > 0; size >>= 1) {
     const value = space[low + ((size - 1) >> 1)];
     low += ((size + 1) >> 1) & -(+(value < bound) | (inclusive & +(value === bound)));
   }

@@ -27,8 +27,8 @@ export function directed(compare: Compare<unknown> | undefined, descending?: boo
 /** Keys have a natural order among those of their own kind; this names the kind. */
 export function kindOf(key: unknown): string | false {
   const type = typeof key;
-  if (key instanceof Date) return !Number.isNaN(key.getTime()) && "date";
-  if (type === "number" || type === "string" || type === "bigint") return !Number.isNaN(key) && type;
+  if (key instanceof Date) return !Object.is(key.getTime(), Number.NaN) && "date";
+  if (type === "number" || type === "string" || type === "bigint") return !Object.is(key, Number.NaN) && type;
   return key instanceof Uint8Array && "bytes";
 }
 

@@ -12,26 +12,28 @@ export interface Settings extends Options {
   batchSize: number;
 }
 
-const TYPES: Record<string, string | undefined> = {
-  compare: "function",
-  key: "function",
-  combine: "function",
-  onError: "function",
-  descending: "boolean",
-  assumeSorted: "boolean",
-  unique: "boolean",
-  withSource: "boolean",
-  reuse: "boolean",
-  prefetch: "number",
-  batchSize: "number",
-  signal: "object",
-} satisfies Record<keyof Options, string>;
+/** For each option, a value of its type. */
+const SAMPLES: Record<string, unknown> = {
+  compare: show,
+  key: show,
+  combine: show,
+  onError: show,
+  descending: true,
+  assumeSorted: true,
+  unique: true,
+  withSource: true,
+  reuse: true,
+  prefetch: 1,
+  batchSize: 1,
+  signal: {},
+} satisfies Record<keyof Options, unknown>;
 
 export function toSettings(options: Options = {}, batched: boolean): Settings {
   if (typeof options !== "object" || !options) throw invalidOption(`options cannot be ${show(options)}`);
   const settings: Settings = { batched, batchSize: batched ? 4096 : 512 };
-  for (const [name, value] of Object.entries(options)) {
-    if (!TYPES[name]) throw invalidOption(`no option ${show(name)}`);
+  for (const name in options) {
+    const value = options[name as keyof Options];
+    if (!SAMPLES[name]) throw invalidOption(`no option ${show(name)}`);
     if (value === undefined) continue;
     if (!accepts(name, value)) throw invalidOption(`${name} cannot be ${show(value)}`);
     settings[name as keyof Options] = value as never;
@@ -44,6 +46,6 @@ export function toSettings(options: Options = {}, batched: boolean): Settings {
 function accepts(name: string, value: unknown): unknown {
   if (name === "unique" && (value === "first" || value === "last")) return true;
   if (name === "signal") return (value as AbortSignal | null)?.addEventListener;
-  if (typeof value === "number" && !(Number.isInteger(value) && value >= (name === "prefetch" ? 0 : 1))) return false;
-  return typeof value === TYPES[name];
+  if (typeof value === "number" && !(value % 1 === 0 && value >= (name === "prefetch" ? 0 : 1))) return false;
+  return typeof value === typeof SAMPLES[name];
 }

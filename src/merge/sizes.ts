@@ -17,6 +17,6 @@ export const MAX_ORDER_LENGTH = 2048;
 
 export const CASCADE_SLOTS = 65536;
 export const MIN_CASCADE_WIDTH = 32;
-export const MAX_CASCADE_WIDTH = 2048;
+export const MAX_CASCADE_WIDTH = 1024;
 /** Beyond those for long batches that end together, how many rounds in a row may yield less than a value a source. */
 export const CASCADE_PATIENCE = 64;

@@ -32,7 +32,8 @@ export interface Windows {
 
 export function createWindows(readers: Reader[], { key, compare, descending, assumeSorted }: Settings): Windows {
   // Short arrays need no more room than they fill. Other sources may start small and go on for ever.
-  const longest = readers.reduce((most, { left, whole }) => Math.max(most, whole ? left : MAX_TREE_WIDTH), 1);
+  let longest = 1;
+  for (const { left, whole } of readers) longest = Math.max(longest, whole ? left : MAX_TREE_WIDTH);
   const width = Math.min(longest + 1, MAX_TREE_WIDTH, Math.max(MIN_TREE_WIDTH, TREE_SLOTS / readers.length));
   const shift = 32 - Math.clz32(width - 1);
   const ends = new Int32Array(readers.length);

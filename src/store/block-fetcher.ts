@@ -9,7 +9,7 @@ export const MAX_PAGE_BLOCKS = 256;
 /** Each native iterator pins a table block from every level, so the topics beyond this many must take turns. */
 const MAX_CURSORS = 32;
 /** How many fetches may be under way, and how many lookups share one native call. */
-const MAX_FETCHES = 64;
+const MAX_FETCHES = 32;
 const LOOKUPS_PER_CALL = 32;
 
 interface Lookups {

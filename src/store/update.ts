@@ -21,6 +21,8 @@ import { extentOf, FULL_TAIL_BYTES, hasBlocks, newTopic, type Topic, withTail } 
 
 /** Less than this is not worth a key of its own: it goes to the journal, or is joined to what follows it. */
 const SMALL_BLOCK_BYTES = 16 * 2 ** 10;
+/** A scan that passes a journal entry loads all of it, even after it is deleted, from every table file that has one. */
+const FULL_ENTRY_BYTES = 128 * 2 ** 10;
 
 /** Trimming removes the events up to an id that are also before a time. */
 export interface TrimBounds {
@@ -31,7 +33,7 @@ export interface TrimBounds {
 /** One atomic write in the making, and what the topics will be once it is stored. */
 export class Update {
   readonly operations: Operation[] = [];
-  journalBytes = 0;
+  readonly journaled = { entries: 0, bytes: 0 };
   readonly #rewritten: Topic[] = [];
   readonly #lengthened: { topic: Topic; runs: Run[] }[] = [];
   /** The store before the write. */
@@ -43,9 +45,10 @@ export class Update {
     this.#arena = arena;
   }
 
-  /** A topic with enough for a block gets one. The rest share one journal entry, however many they are. */
+  /** A topic with enough for a block gets one. The rest share journal entries, numbered from `sequence`. */
   append(parts: readonly TopicRuns[], topics: ReadonlyMap<string, Topic>, sequence: number): void {
-    const small: TopicRuns[] = [];
+    let small: TopicRuns[] = [];
+    let smallBytes = 0;
     for (const part of parts) {
       const { name, runs } = part;
       const topic = topics.get(name) ?? newTopic(name);
@@ -53,15 +56,16 @@ export class Update {
       const size = totalSize(runs);
       if (size >= SMALL_BLOCK_BYTES || (tail && sizeOf(tail) + size >= FULL_TAIL_BYTES)) {
         this.#putBlocks(topic, tail ? [tail, ...runs] : runs);
-      } else {
-        small.push(part);
-        this.#lengthened.push({ topic, runs });
+        continue;
       }
+      this.#lengthened.push({ topic, runs });
+      small.push(part);
+      smallBytes += size;
+      if (smallBytes < FULL_ENTRY_BYTES) continue;
+      this.#putJournalEntry(small, sequence);
+      [small, smallBytes] = [[], 0];
     }
-    if (small.length === 0) return;
-    const entry = encodeJournalEntry(small, this.#arena);
-    this.#put(journalKey(sequence), entry);
-    this.journalBytes = entry.length;
+    if (small.length > 0) this.#putJournalEntry(small, sequence);
   }
 
   /** What the topics will be once the write is stored. It copies the staged bytes, which must still be valid. */
@@ -146,6 +150,12 @@ export class Update {
 
   #putBlock(name: string, runs: readonly Run[]): void {
     this.#put(blockKey(name, runs[runs.length - 1].lastId), encodeBlock(runs, this.#arena));
+  }
+
+  #putJournalEntry(parts: readonly TopicRuns[], firstSequence: number): void {
+    const entry = encodeJournalEntry(parts, this.#arena);
+    this.#put(journalKey(firstSequence + this.journaled.entries++), entry);
+    this.journaled.bytes += entry.length;
   }
 
   #putRecord(name: string, record: TopicRecord): void {

@@ -176,11 +176,9 @@ export class Writer implements Source {
       topics.set(topic.name, topic);
       this.#watchers.notify(topic.name);
     }
-    if (update.journalBytes > 0) {
-      journal.nextSequence++;
-      journal.entries++;
-      journal.bytes += update.journalBytes;
-    }
+    journal.nextSequence += update.journaled.entries;
+    journal.entries += update.journaled.entries;
+    journal.bytes += update.journaled.bytes;
     // From here on, the topics and a new snapshot agree.
     this.#beforeWrite = undefined;
   }

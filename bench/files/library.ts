@@ -1,4 +1,6 @@
-// node library.js INPUT OPTIONS: a program that calls the library, for comparison with the command.
-import { writeAggregate } from "millrace";
+// node library.js FUNCTION OPTIONS INPUT...: a program that calls the library, for comparison with the command.
+import { mergeFiles, sortFiles, writeAggregate } from "millrace";
 
-await writeAggregate(process.argv[2], JSON.parse(process.argv[3]));
+const [name, options, ...inputs] = process.argv.slice(2);
+const calls = { writeAggregate, sortFiles, mergeFiles };
+await calls[name as keyof typeof calls](inputs, JSON.parse(options));

@@ -1,6 +1,7 @@
 // What the races between whole processes share.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { createReadStream, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -48,6 +49,24 @@ export function generated(workload: string, rows: number, extension: string, see
   return prepared(`${workload}-${rows}-${seed}.${extension}`, (path) =>
     node(CLI, "generate", workload, "--rows", String(rows), "--seed", String(seed), "-o", path),
   );
+}
+
+/** One timeline, dealt out line by line at random. */
+export function logs(lines: number, count: number): string[] {
+  const folder = join(DATA, `logs-${lines}-in-${count}`);
+  if (mkdirSync(folder, { recursive: true })) {
+    const deal = `awk -v n=${count} -v to="$2" '{ print > (to "/" int(1000 + rand() * n) ".log") }' "$1"`;
+    shell(deal, generated("logs", lines, "log"), folder);
+    shell('sync; for file in "$1"/*; do dd if="$file" iflag=nocache count=0 2>/dev/null; done', folder);
+  }
+  shell('cat "$1"/* >/dev/null', folder);
+  return readdirSync(folder).map((name) => join(folder, name));
+}
+
+export async function hashOf(path: string): Promise<string> {
+  const hash = createHash("sha1");
+  for await (const piece of createReadStream(path)) hash.update(piece);
+  return hash.digest("hex");
 }
 
 /** Whether two CSV files hold the same rows below their headers, with numbers equal but for the peers' rounding. */

@@ -240,8 +240,9 @@ for (const workload of WORKLOADS) {
   ]);
   const library = contender(workload, input, "library", (output) => [
     LIBRARY,
-    input,
+    "writeAggregate",
     JSON.stringify({ ...options, output }),
+    input,
   ]);
   const prepare = (turn: string): void => rmSync(join(DATA, `result-${turn.toLowerCase()}.csv`), { force: true });
   await race({

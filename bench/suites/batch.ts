@@ -7,7 +7,7 @@ import { isWanted, race, scaled } from "../harness.js";
 import { printLoadTable } from "../ingest/load-table.js";
 
 interface CargoQueue {
-  push(messages: Counted[]): void;
+  push(messages: Counted | Counted[]): void;
   drain(): Promise<void>;
 }
 
@@ -24,6 +24,10 @@ const MESSAGES = scaled(5e6);
 const STOCK = 100_000;
 
 let totals: Totals = { written: 0, acked: 0 };
+
+function resetTotals(): void {
+  totals = { written: 0, acked: 0 };
+}
 
 class Counted implements Message<number> {
   constructor(readonly data: number) {}
@@ -67,7 +71,7 @@ async function withMillrace(pages: AsyncIterable<Counted[]>): Promise<Totals> {
   return totals;
 }
 
-async function withCargoQueue(pages: AsyncIterable<Counted[]>): Promise<Totals> {
+async function withCargoQueue(pages: AsyncIterable<Counted | Counted[]>): Promise<Totals> {
   const queue = cargoQueue(writeAndAck, WORKERS, BATCH);
   for await (const page of pages) queue.push(page);
   await queue.drain();
@@ -98,12 +102,28 @@ for (const size of [1000, 64]) {
     name: `consumeBatches, pages of ${size}`,
     target: 2,
     items: MESSAGES,
-    prepare: () => {
-      totals = { written: 0, acked: 0 };
-    },
+    prepare: resetTotals,
     millrace: () => withMillrace(pages()),
     peers: { "async.cargoQueue": () => withCargoQueue(pages()), "RxJS bufferTime": () => withRxjs(pages()) },
   });
 }
+
+async function* oneByOne(pages: AsyncIterable<Counted[]>): AsyncGenerator<Counted> {
+  for await (const page of pages) for (let index = 0; index < page.length; index++) yield page[index];
+}
+
+const pages = pageSource(1000);
+await race({
+  name: "consume, a message an await",
+  items: MESSAGES,
+  prepare: resetTotals,
+  async millrace() {
+    const batcher = createBatcher({ write, maxItems: BATCH });
+    await batcher.consume(oneByOne(pages()));
+    await batcher.close();
+    return totals;
+  },
+  peers: { "async.cargoQueue": () => withCargoQueue(oneByOne(pages())) },
+});
 
 if (isWanted("workers and CPU")) await printLoadTable();

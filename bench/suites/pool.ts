@@ -69,11 +69,35 @@ async function raceRun(name: string, pool: Pool, folder: string): Promise<void> 
   });
 }
 
+/** From no pool to a first result, and closed again. */
+async function raceStart(name: string, folder: string): Promise<void> {
+  const filename = join(folder, "negate.mjs");
+  writeFileSync(filename, "export default (n) => -n;");
+  await race({
+    name,
+    async millrace() {
+      const pool = createPool({ threads: THREADS });
+      const [result] = await pool.run(taskAt<{ default(n: number): number }>(filename), { parts: [1] });
+      await pool.close();
+      return result;
+    },
+    peers: {
+      async piscina() {
+        const piscina = new Piscina({ filename, minThreads: 0, maxThreads: THREADS, recordTiming: false });
+        const result: number = await piscina.run(1);
+        await piscina.destroy();
+        return result;
+      },
+    },
+  });
+}
+
 const folder = mkdtempSync(join(tmpdir(), "millrace-bench-"));
 const pool = createPool({ threads: THREADS });
 try {
   await raceMap("pool.map, trivial items", pool, folder);
   await raceRun("pool.run, uneven parts", pool, folder);
+  await raceStart("pool.run, one part on a new pool", folder);
 } finally {
   await pool.close();
   rmSync(folder, { recursive: true });

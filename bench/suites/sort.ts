@@ -1,9 +1,8 @@
 // Whole processes, start-up included, each writing its result to a file.
-import { createHash } from "node:crypto";
-import { createReadStream, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { CLI, compiled, DATA, generated, node, peakMiB, prepared, shell } from "../files/support.js";
+import { CLI, compiled, DATA, generated, hashOf, logs, node, peakMiB, prepared, shell } from "../files/support.js";
 import { isWanted, race, scaled } from "../harness.js";
 
 interface Sort {
@@ -39,24 +38,6 @@ function derived(name: string, script: string): string {
   return prepared(`${name}-${FEWER_ROWS}.csv`, (path) =>
     shell(`{ head -1 "$1"; tail -n +2 "$1" | ${script}; } >"$2"`, groups(FEWER_ROWS), path),
   );
-}
-
-/** One timeline, dealt out line by line at random. */
-function logs(count: number): string[] {
-  const folder = join(DATA, `logs-${LOG_LINES}-in-${count}`);
-  if (mkdirSync(folder, { recursive: true })) {
-    const deal = `awk -v n=${count} -v to="$2" '{ print > (to "/" int(1000 + rand() * n) ".log") }' "$1"`;
-    shell(deal, generated("logs", LOG_LINES, "log"), folder);
-    shell('sync; for file in "$1"/*; do dd if="$file" iflag=nocache count=0 2>/dev/null; done', folder);
-  }
-  shell('cat "$1"/* >/dev/null', folder);
-  return readdirSync(folder).map((name) => join(folder, name));
-}
-
-async function hashOf(path: string): Promise<string> {
-  const hash = createHash("sha1");
-  for await (const piece of createReadStream(path)) hash.update(piece);
-  return hash.digest("hex");
 }
 
 async function agree(ours: string, theirs: string): Promise<boolean> {
@@ -111,11 +92,23 @@ for (const { name, target, input, by, gnuKey, column, memoryMiB } of SORTS.filte
 // These times are all in one zone and all differ, so GNU sort gets the same order in its fastest way, by whole lines.
 const byTime = { options: ["--by-time"], gnuOptions: [] };
 const MERGES: Merge[] = [
-  { name: "merge, whole lines", target: 2, inputs: () => logs(16), options: [], gnuOptions: [] },
-  { name: "merge, by text key", target: 2, inputs: () => logs(16), options: ["--by", "1"], gnuOptions: ["-k1,1"] },
-  { ...byTime, name: "merge, by time", target: 2, inputs: () => logs(16) },
-  { ...byTime, name: "merge, 2 inputs", target: 1, inputs: () => logs(2) },
-  { ...byTime, name: "merge, 1,000 inputs", target: 1, inputs: () => logs(1000), gnuOptions: ["--batch-size=1000"] },
+  { name: "merge, whole lines", target: 2, inputs: () => logs(LOG_LINES, 16), options: [], gnuOptions: [] },
+  {
+    name: "merge, by text key",
+    target: 2,
+    inputs: () => logs(LOG_LINES, 16),
+    options: ["--by", "1"],
+    gnuOptions: ["-k1,1"],
+  },
+  { ...byTime, name: "merge, by time", target: 2, inputs: () => logs(LOG_LINES, 16) },
+  { ...byTime, name: "merge, 2 inputs", target: 1, inputs: () => logs(LOG_LINES, 2) },
+  {
+    ...byTime,
+    name: "merge, 1,000 inputs",
+    target: 1,
+    inputs: () => logs(LOG_LINES, 1000),
+    gnuOptions: ["--batch-size=1000"],
+  },
 ];
 
 for (const { name, target, inputs, options, gnuOptions } of MERGES.filter((merge) => isWanted(merge.name))) {
@@ -128,7 +121,7 @@ for (const { name, target, inputs, options, gnuOptions } of MERGES.filter((merge
 if (isWanted("peak memory")) {
   for (const [command, inputs, ...options] of [
     ["sort", [groups(ROWS)], "--by", "v3"],
-    ["merge", logs(16), "--by-time"],
+    ["merge", logs(LOG_LINES, 16), "--by-time"],
   ] as [string, string[], ...string[]][]) {
     const limit = Math.max(Math.floor(inputs.reduce((sum, path) => sum + statSync(path).size, 0) / 20 / 2 ** 20), 1);
     prepare("millrace");

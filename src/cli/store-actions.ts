@@ -17,6 +17,9 @@ export type TrimFlags = Texts<"lt" | "lte" | "until" | "olderThan"> & Switches<"
 
 export async function append(folder: string, topic: string, files: string[]): Promise<void> {
   parseTopics(topic);
+  // Without a topic, a file's name is taken for one.
+  if (files.length === 0 && process.stdin.isTTY)
+    throw invalidOption(`name a file after the topic "${topic}", pipe lines in, or give - to type them`);
   await checkReadable(files);
   await withStore(folder, {}, (store, signal) => appendLines(store, topic, files, signal));
 }
@@ -82,7 +85,9 @@ function orAll(names: string[]): Topics {
 async function checkTopics(store: Store, folder: string, names: string[]): Promise<void> {
   const known = new Set((await store.topics(names)).map(({ topic }) => topic));
   const unknown = names.find((name) => !known.has(name));
-  if (unknown !== undefined) throw new MillraceError("NOT_FOUND", `${folder} has no topic "${unknown}"`);
+  if (unknown === undefined) return;
+  const advice = unknown.includes(",") ? "put spaces between topics" : "millrace store topics lists them";
+  throw new MillraceError("NOT_FOUND", `${folder} has no topic "${unknown}": ${advice}`);
 }
 
 function parseCounts<Name extends string>(flags: Texts<NoInfer<Name>>, names: Name[]): Partial<Record<Name, number>> {

@@ -14,7 +14,7 @@ export function addStoreCommand(program: Command): void {
     .description("store each line of the input as an event; blank lines are skipped")
     .argument("<folder>", "the store, which is created if need be")
     .argument("<topic>")
-    .argument("[files...]", "default: standard input")
+    .argument("[files...]", "text, gzipped or not (default: standard input)")
     .action(async (folder: string, topic: string, files: string[]) => (await actions()).append(folder, topic, files));
 
   store

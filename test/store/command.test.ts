@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { CLI, millrace } from "../support/cli.js";
 import { scratchFile } from "../support/scratch.js";
@@ -23,6 +24,13 @@ test("appends lines as people save them, and reads them back merged", () => {
   expect(store(["append", path, "a"], "\uFEFFone\r\n\r\n  \ntwo")).toEqual({ status: 0, stdout: "", stderr: "" });
   store(["append", path, "b", scratchFile("three\n"), "-", scratchFile("\uFEFFfive")], "four\n");
   expect(store(["read", path, "b", "a"]).stdout).toBe("one\ntwo\nthree\nfour\nfive\n");
+});
+
+test("appends gzipped and UTF-16 files", () => {
+  const path = storePath();
+  const files = [scratchFile(gzipSync("one\ntwo\n")), scratchFile(Buffer.from("\uFEFFdrei ü\r\n", "utf16le"))];
+  expect(store(["append", path, "a", ...files]).stderr).toBe("");
+  expect(store(["read", path]).stdout).toBe("one\ntwo\ndrei ü\n");
 });
 
 test("reads within bounds, lists and trims", async () => {
@@ -67,6 +75,7 @@ test("mistakes get a message and change nothing", async () => {
     [["trim", typo, "a", "--lt", "2"], 1, "no store"],
     [["append", typo, "a", "missing.jsonl"], 1, "cannot read missing.jsonl"],
     [["read", path, "b"], 1, 'no topic "b"'],
+    [["read", path, "a,b"], 1, "spaces between topics"],
     [["read", path, "--since", "2020-02-30"], 2, "--since takes"],
     [["trim", path, "--lt", "2"], 2, "--all"],
     [["trim", path, "a"], 2, "--older-than"],

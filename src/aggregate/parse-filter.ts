@@ -39,9 +39,17 @@ const TOKEN =
   /\s*(?:(?<text>'[^']*(?:''[^']*)*')|(?<time>\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?)|(?<number>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?(?![\p{L}\d_.]))|(?<name>(?:"[^"]*(?:""[^"]*)*"|[\p{L}\p{M}\d_$@.]+)(?::(?:num|text|time)\b)?)|(?<symbol>[<>=!]=|<>|[<>=(),])|(?<end>$))/iuy;
 
 export function parseFilter(source: string): Filter {
-  if (typeof source !== "string" || source.length > MAX_LENGTH)
-    throw invalidOption(`--where takes at most ${MAX_LENGTH} characters of text`);
+  if (typeof source !== "string") throw invalidOption(`--where takes text, such as "region = 'West'"`);
+  if (source.length > MAX_LENGTH) throw invalidOption(`--where takes at most ${MAX_LENGTH} characters of text`);
   return new FilterParser(source).parse();
+}
+
+function complaintAbout(character: string): string {
+  if (`'"`.includes(character)) return "this quote is never closed";
+  if ("&|!".includes(character)) return 'write "and", "or" or "not"';
+  return "`‘’“”".includes(character)
+    ? `text goes in plain 'single' quotes, and a name in "double" ones`
+    : "this is not understood";
 }
 
 class FilterParser {
@@ -103,6 +111,17 @@ class FilterParser {
       this.#require(")");
       return { test: "in", subject, others, negated };
     }
+    if (this.#take("between")) {
+      const bound = (outcomes: number): Filter => ({
+        test: "compare",
+        subject,
+        others: [this.#operand(QUOTE_TEXT)],
+        outcomes: outcomes ^ (negated ? 7 : 0),
+      });
+      const lower = bound(OUTCOMES[">="]);
+      this.#require("and");
+      return { test: negated ? "or" : "and", parts: [lower, bound(OUTCOMES["<="])] };
+    }
     const place = this.#take("contains")
       ? "anywhere"
       : this.#take("starts")
@@ -110,9 +129,20 @@ class FilterParser {
         : this.#take("ends")
           ? "end"
           : undefined;
-    if (!place) throw this.#expected('a comparison, "in", "contains", "starts with", "ends with" or "is missing"');
+    if (!place) throw this.#notATest();
     if (place !== "anywhere") this.#require("with");
     return { test: "search", subject, others: [this.#operand(QUOTE_TEXT)], place, negated };
+  }
+
+  #notATest(): MillraceError {
+    const { kind, text, at } = this.#token;
+    if (/^(i?like|regexp|matches)$/i.test(text))
+      return this.#error('there are no patterns: use "contains", "starts with" or "ends with"', at);
+    if (text === "(") return this.#error("a filter has no functions; to test a statistic, pipe into a second agg", at);
+    const advice = kind === "name" ? " (a name with spaces goes in double quotes)" : "";
+    return this.#expected(
+      `a comparison, "in", "between", "contains", "starts with", "ends with" or "is missing"${advice}`,
+    );
   }
 
   #operand(advice?: string): Field | Constant {
@@ -149,7 +179,7 @@ class FilterParser {
       Object.entries(TOKEN.exec(this.#source)?.groups ?? {}).find(([, found]) => found !== undefined) ?? [];
     if (text === undefined) {
       const at = this.#source.length - this.#source.slice(start).trimStart().length;
-      throw this.#error(/['"]/.test(this.#source[at]) ? "this quote is never closed" : "this is not understood", at);
+      throw this.#error(complaintAbout(this.#source[at]), at);
     }
     this.#token = {
       kind: /^(true|false)$/.test(text) ? "symbol" : (kind as Token["kind"]),

@@ -54,7 +54,11 @@ export function parseKey(typed: string): KeyTerm {
   const [column, width, ...extra] = splitList(inner);
   if (!column || !width || extra.length > 0)
     throw invalidOption(`${expression} should be like bucket(time, 5m) or bucket(price, 10)`);
-  return { heading: alias ?? expression, column: parseColumnName(column), bucket: parseWidth(width) };
+  return {
+    heading: alias ?? expression,
+    column: parseColumnName(column),
+    bucket: parseWidth(width.replace(/^'(.*)'$/, "$1")),
+  };
 }
 
 function parseWidth(typed: string): Bucket {
@@ -78,6 +82,11 @@ export function parseStatistic(typed: string, givenAlias?: string): StatisticTer
   const term = { heading: alias ?? expression, typed: expression };
   if (name === "count" && ["", "*"].includes(argument.trim()))
     return { ...term, statistic: "count", column: undefined };
+  // In SQL it counts every record; here it would pass over those with nothing in the first column.
+  if (name === "count" && argument.trim() === "1")
+    throw invalidOption(
+      "count(1) has two meanings: write count() for records, or count($1) for the first column's values",
+    );
 
   const [, counted] = (name === "count" && /^\s*distinct\s+(.+)$/is.exec(argument)) || [];
   if (counted) return { ...term, statistic: "distinct", column: parseColumnName(counted) };
@@ -85,8 +94,10 @@ export function parseStatistic(typed: string, givenAlias?: string): StatisticTer
   const percent = name === "median" ? 50 : Number(/^p(\d{1,3}(?:\.\d{1,4})?)$/.exec(name)?.[1]);
   const statistic = percent <= 100 ? "percentile" : STATISTICS.find((known) => known === name);
   if (!statistic) {
+    if (/\)\s*[\w"]+$/.test(expression)) throw invalidOption(`"${expression}" needs "as" before its name`);
+    const advice = expression.includes("(") ? "" : "; a column to group by goes only in --by";
     throw invalidOption(
-      `"${expression}" is no statistic: use ${STATISTICS.join(", ")}, median or a percentile such as p99, as in sum(amount)`,
+      `"${expression}" is no statistic: use ${STATISTICS.join(", ")}, median or a percentile such as p99, as in sum(amount)${advice}`,
     );
   }
   if (argument.trim() === "") throw invalidOption(`${name} needs a column, as in ${name}(amount)`);

@@ -37,7 +37,7 @@ export async function unknownColumn(
   wanted: string,
   names: readonly string[],
   file: string,
-  advice?: string,
+  advice = adviceFor(wanted),
 ): Promise<MillraceError> {
   const { distance } = await import("fastest-levenshtein");
   const nearest = names
@@ -52,6 +52,15 @@ export async function unknownColumn(
     wanted,
     `has no column "${wanted}"${nearest.length ? `; ${lead} ${nearest.join(", ")}` : ""}${hint}${advice ? `; ${advice}` : ""}`,
   );
+}
+
+/** What a name that no column has was probably meant to do. */
+function adviceFor(wanted: string): string | undefined {
+  if (/^(['`]).*\1$/.test(wanted)) return "a name goes in double quotes, or in none";
+  if (/^(date_trunc|time_bucket|strftime|date|minute|hour|day|week|month|year)\s*\(/i.test(wanted))
+    return "agg groups times with bucket(COLUMN, 1h), or 1d, 1mo and so on";
+  if (/\s(asc|desc)$|^-|:\w+$/i.test(wanted)) return "a sort key may end in :num, :text or :time, and :desc";
+  return /[(*/+]/.test(wanted) ? "there are no computed columns" : undefined;
 }
 
 export function columnError(file: string, column: string, complaint: string): MillraceError {

@@ -57,6 +57,13 @@ test.each([
   [["absent.csv"], 1, "absent.csv"],
   [["--by", "key"], 2, 'no column "key"'],
   [["--select", "total(v)"], 2, "is no statistic"],
+  [["--select", "k, sum(v)"], 2, "goes only in --by"],
+  [["--select", "sum(v) total"], 2, 'needs "as"'],
+  [["--select", "count(1)"], 2, "count($1)"],
+  [["--select", "sum(v*2)"], 2, "no computed columns"],
+  [["--select", "sum('v')"], 2, "double quotes"],
+  [["--by", "hour(v)"], 2, "bucket(COLUMN, 1h)"],
+  [["--by", "2", "-d", ";", "--no-header"], 2, 'no ";" between fields'],
   [["--timezone", "Mars"], 2, "--timezone"],
   [["--limit", "-1"], 2, "--limit"],
 ])("agg %j exits with %i and one line", (args, status, message) => {

@@ -42,6 +42,12 @@ export async function locateColumn(column: ColumnName, layout: Layout, file: str
     const message = `${file} has more than one column "${text}": give its number, ${numbers}`;
     throw new MillraceError("AMBIGUOUS_INPUT", message, { position: { file, column: text } });
   }
+  if (number !== undefined && number > 1 && dialect.fieldCount === 1)
+    throw columnError(
+      file,
+      text,
+      `has no column ${number}: its first rows have no ${JSON.stringify(dialect.delimiter)} between fields`,
+    );
   if (number !== undefined)
     throw columnError(file, text, `has no column ${number}: they run from 1 to ${dialect.fieldCount}`);
   if (!names) throw columnError(file, text, `has no header, so "${text}" names no column: give its number`);

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { aggregate } from "millrace";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI, millrace } from "./support/cli.js";
 import { NATS_SERVER, startNats } from "./support/nats-server.js";
@@ -26,6 +27,52 @@ test("the README's sessions print what it shows", () => {
     const script = `"$0" "$1" ${line} --format table`;
     expect(execFileSync("sh", ["-c", script, process.execPath, CLI], { cwd: ROOT, encoding: "utf8" })).toBe(shown);
   }
+});
+
+test("--version tells the package's version", () => {
+  expect(succeed(["--version"])).toBe(`${JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version}\n`);
+});
+
+test.each([
+  ["agg --group-by=k", "use --by"],
+  ["agg --sort-by k", "use --order-by"],
+  ["agg -n 5", "use --limit"],
+  ["agg --selct x", "--select?"],
+  ["sort -k2", "use --by"],
+  ["sort -n", "use --by COLUMN:num"],
+  ["sort --filter x", "see millrace sort --help"],
+  ["store topics x --format jsonl", "use --json"],
+  ["store append x", "see millrace store append --help"],
+  ["group", "see millrace --help"],
+])("millrace %s is answered with: %s", (line, advice) => {
+  const result = millrace(line.split(" "));
+  expect(result).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(advice) });
+  expect(result.stderr).toMatch(/^millrace: .*\n$/);
+});
+
+test("another library's name for an option is refused, not ignored", async () => {
+  await expect(aggregate(join(ROOT, "examples/sales.csv"), { groupBy: "region" })).rejects.toThrow("use by");
+});
+
+test("merging logs without --by-time names that option", () => {
+  expect(millrace(["merge", join(ROOT, "examples/worker.log")]).stderr).toContain("give --by-time");
+});
+
+test.each([
+  ["v", ["9", "10", "#DIV/0!"], /put :num/],
+  ["v", ["$9", "$10"], /units/],
+  ["v", ["31/01/2026", "01/02/2026"], /put :time/],
+  ["v", ["03/01/2026", "01/02/2026"], /put :time/],
+  ["v", ["2026-03-01T12:00+05:00", "2026-03-01T11:00Z"], /put :time/],
+  ["v", ["2026-03-01T12:00Z", "2026-03-01T11:00Z", ""], /^$/],
+  ["v", ["a", "b", "3"], /^$/],
+  ["v:text", ["9", "10", "x"], /^$/],
+])("a sort by %s of %j warns if text is the wrong order", (key, cells, warning) => {
+  const input = `k,v\n${cells.map((cell) => `a,${cell}\n`).join("")}`;
+  expect(millrace(["sort", "--by", key], { input })).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(warning),
+  });
 });
 
 test("summarise a messy export", () => {

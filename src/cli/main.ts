@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { MillraceError } from "../common/errors.js";
 import { addAggCommand } from "./agg.js";
@@ -24,8 +25,12 @@ const COMMANDS = new Map([
 ]);
 const USAGE_CODES = ["INVALID_OPTION", "UNKNOWN_COLUMN"];
 
-function exitCodeFor(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+async function exitCodeFor(error: unknown): Promise<number> {
+  if (error instanceof CommanderError) {
+    if (error.exitCode === 0) return 0;
+    if (error.code !== "commander.help") report((await import("./usage-error.js")).explainUsageError(error, program));
+    return 2;
+  }
   if (!(error instanceof MillraceError)) throw error;
   const interrupted = signalExitCode();
   if (error.code === "ABORTED" && interrupted !== undefined) return interrupted;
@@ -35,12 +40,13 @@ function exitCodeFor(error: unknown): number {
 
 const program = new Command("millrace")
   .description("Group, sort and merge huge record files on every core.")
-  .configureOutput({ writeOut: (text) => standardOutput().write(text) })
+  .configureOutput({ writeOut: (text) => standardOutput().write(text), outputError: () => {} })
   .exitOverride();
 // Setting up only the one that is named saves a small job a tenth of its time.
 const named = COMMANDS.get(process.argv[2]);
 for (const addCommand of named ? [named] : COMMANDS.values()) addCommand(program);
+if (!named) program.version(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
 
-program.parseAsync().catch((error: unknown) => {
-  process.exitCode = exitCodeFor(error);
+program.parseAsync().catch(async (error: unknown) => {
+  process.exitCode = await exitCodeFor(error);
 });

@@ -12,7 +12,12 @@ export function addMergeCommand(program: Command): void {
     .action(async (files: string[], flags) => {
       const { withFiles, withTerminal } = await import("./file-command.js");
       const { mergeFiles } = await import("../sort/merge-files.js");
-      await withFiles(files, (inputs) => withTerminal(flags, (options) => mergeFiles(inputs, options)));
+      await withFiles(files, (inputs) => withTerminal(flags, (options) => mergeFiles(inputs, options))).catch(
+        (error) => {
+          if (error.code === "NOT_SORTED" && !flags.by && !flags.byTime) error.message += "; for logs, give --by-time";
+          throw error;
+        },
+      );
     });
   addFileOptions(command);
   addExamples(command, [

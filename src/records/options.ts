@@ -7,9 +7,9 @@ import { MAX_RECORD_BYTES } from "./limits.js";
 export type Input = string | URL | AsyncIterable<Uint8Array | string>;
 export type InputFormat = "csv" | "tsv" | "jsonl" | "lines";
 
-/** Something that was left out on purpose, which the user should hear of. */
+/** Something that was left out or assumed, which the user should hear of. */
 export interface Notice {
-  kind: "skipped-records" | "skipped-title";
+  kind: "skipped-records" | "skipped-title" | "text-order";
   count: number;
   message: string;
 }
@@ -71,7 +71,22 @@ const DIRECTIVE_SYNONYMS: Record<string, string> = {
   L: "%f",
 };
 
+/** Other libraries' names for options. Without types, they would be ignored and the result would be wrong. */
+const MISTAKEN_NAMES = {
+  groupBy: "by",
+  sortBy: "by, or orderBy in aggregate",
+  filter: "where",
+  separator: "delimiter",
+  sep: "delimiter",
+  headers: "header",
+  timeZone: "timezone",
+  tz: "timezone",
+};
+
 export function checkReadOptions(options: ReadOptions): ReadSettings {
+  for (const [mistaken, meant] of Object.entries(MISTAKEN_NAMES)) {
+    if (mistaken in options) throw invalidOption(`there is no option "${mistaken}": use ${meant}`);
+  }
   const { inputFormat, delimiter, comment, decimal, dateFormat, encoding, onError, rejects } = options;
   checkChoice(inputFormat, "--input-format", ["csv", "tsv", "jsonl", "lines"]);
   checkChoice(decimal, "--decimal", [".", ","]);

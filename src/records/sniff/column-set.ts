@@ -2,6 +2,7 @@ import type { ColumnName } from "../columns.js";
 import type { ValueKind } from "../kernel/exports.js";
 import type { Layout } from "./layout.js";
 import { type Located, locateColumn } from "./locate-column.js";
+import { doubtTextOrder } from "./text-order.js";
 import type { Profile } from "./value-style.js";
 
 /** One use of a column. Its kind is given, or is chosen from what the first input's head holds there. */
@@ -18,6 +19,9 @@ export interface ColumnSet {
   /** For each request, its place among the columns and its kind. */
   uses: { column: number; kind: ValueKind }[];
 }
+
+/** A wide table must not bury its result in warnings. */
+const MOST_DOUBTS = 5;
 
 /** Stands in until an input shows its columns, which an empty one does not. */
 export function unseenColumns(requests: ColumnRequest[]): ColumnSet {
@@ -39,6 +43,7 @@ export async function chooseColumns(
   const located: Located[] = [];
   const places = new Map<string | number, number>();
   const profiles: Profile[] = [];
+  let doubtCount = 0;
   for (const { column, kind } of requests) {
     const found = await locateColumn(column, model, file);
     const identity = model.json ? found.name : found.field;
@@ -51,7 +56,11 @@ export async function chooseColumns(
       set.sought.push(hasOwnName(found, model) ? { text: found.name, number: undefined } : column);
     }
     if (typeof kind !== "string") profiles[place] ??= profileOf(found.cells);
-    set.uses.push({ column: place, kind: typeof kind === "string" ? kind : kind(profiles[place]) });
+    const chosen = typeof kind === "string" ? kind : kind(profiles[place]);
+    set.uses.push({ column: place, kind: chosen });
+    const doubt =
+      chosen === "text" && kind !== "text" && doubtTextOrder(file, found.name, found.cells, profiles[place]);
+    if (doubt && ++doubtCount <= MOST_DOUBTS) model.onNotice?.(doubt);
   }
   return [set, located];
 }

@@ -36,6 +36,8 @@ export interface Layout {
   json?: JsonSample;
   /** Whether it has neither a header nor a record. */
   isEmpty: boolean;
+  /** Hears of doubts that arise once columns are chosen from this head. */
+  onNotice?: ReadSettings["onNotice"];
 }
 
 export interface LayoutRequest {
@@ -55,7 +57,12 @@ export async function findLayout(source: Source, request: LayoutRequest): Promis
     const head = isWhole && read.length > 0 && read.at(-1) !== LF[0] ? Buffer.concat([read, LF]) : read;
     const layout = new HeadReader(source, head, request, isWhole || length > MAX_RECORD_BYTES).read();
     if (layout)
-      return { ...layout, start: Math.min(layout.start, read.length), textBytes: isWhole ? read.length : undefined };
+      return {
+        ...layout,
+        start: Math.min(layout.start, read.length),
+        textBytes: isWhole ? read.length : undefined,
+        onNotice: request.settings.onNotice,
+      };
   }
 }
 

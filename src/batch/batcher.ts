@@ -1,13 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { Change } from "../common/change.js";
 import { abortError, MillraceError, throwIfAborted } from "../common/errors.js";
+import type { AnyIterable } from "../common/iterables.js";
 import { type Batch, BatchQueue } from "./batch-queue.js";
 import { Courier } from "./courier.js";
 import { type BatcherMetrics, Tally, type TimingListener } from "./metrics.js";
 import { type Intake, Reading } from "./reading.js";
 import { checkDelay, resolveSettings, type Settings } from "./settings.js";
 import { Settler } from "./settler.js";
-import type { AnyIterable, BatcherOptions, Message } from "./types.js";
+import type { BatcherOptions, Message } from "./types.js";
 import { Waits } from "./waits.js";
 import { Workers } from "./workers.js";
 
@@ -37,6 +38,7 @@ export class Batcher<Row> implements AsyncDisposable {
   readonly #released = new Change();
   readonly #readings = new Set<Reading<Row>>();
   #delivered = 0;
+  #lastTurn = Promise.resolve();
   #closed: Promise<void> | undefined;
 
   constructor(options: BatcherOptions<Row>) {
@@ -64,10 +66,15 @@ export class Batcher<Row> implements AsyncDisposable {
     });
   }
 
-  /** Resolves once there is room to `add` a row. */
-  async ready(): Promise<void> {
-    while (!this.#queue.hasRoom && !this.#closed) await this.#released.next();
-    this.#checkOpen();
+  /** Resolves once there is room to `add` a row. Callers take turns, so that each finds its room. */
+  ready(): Promise<void> {
+    const turn = this.#lastTurn.then(async () => {
+      while (!this.#queue.hasRoom && !this.#closed) await this.#released.next();
+      this.#checkOpen();
+    });
+    // The next caller looks for room a step after this one has resumed, and so has added its row.
+    this.#lastTurn = turn.catch(() => {});
+    return turn;
   }
 
   /** Reads until the source ends or the batcher closes, and resolves when all that it read is settled. */

@@ -1,14 +1,15 @@
 import { MillraceError, messageOf } from "../common/errors.js";
+import { tell } from "../common/tell.js";
 import type { Batch } from "./batch-queue.js";
 import { InvalidRowsError } from "./invalid-rows-error.js";
-import { type Tally, tell } from "./metrics.js";
+import type { Tally } from "./metrics.js";
 import type { Settings } from "./settings.js";
 import type { Settler } from "./settler.js";
 import type { DeadLetter, Message } from "./types.js";
 import type { Waits } from "./waits.js";
 
 /** The state of one batch on its way to the sink. */
-export interface Delivery<Row> {
+interface Delivery<Row> {
   readonly key: unknown;
   /** Acks and nacks under way, which need no worker. */
   readonly settling: Promise<void>[];
@@ -149,6 +150,7 @@ function rowsOf<Row>(messages: readonly Message<Row>[]): Row[] {
 }
 
 function asWriteError(what: string, cause: unknown): MillraceError {
-  if (cause instanceof MillraceError) return cause;
+  // To a source, a nack with BAD_RECORD says that this very message is invalid.
+  if (cause instanceof MillraceError && cause.code !== "BAD_RECORD") return cause;
   return new MillraceError("WRITE_FAILED", `${what} failed: ${messageOf(cause)}`, { cause });
 }

@@ -1,4 +1,5 @@
 import { createHistogram } from "node:perf_hooks";
+import { tell } from "../common/tell.js";
 import type { FlushReason } from "./types.js";
 
 /** Over the batcher's life, to two significant figures. */
@@ -69,17 +70,5 @@ export class Tally {
       p99Ms: toMs(histogram.percentile(99)),
       maxMs: toMs(histogram.max),
     };
-  }
-}
-
-/** Calls a listener, whose failure must not leave messages unsettled. */
-export function tell<Values extends unknown[]>(
-  listener: ((...values: Values) => void) | undefined,
-  ...values: Values
-): void {
-  try {
-    listener?.(...values);
-  } catch (error) {
-    process.emitWarning(error instanceof Error ? error : String(error));
   }
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import type { Registry } from "prom-client";
 import { invalidOption } from "../common/errors.js";
-import { importOptional } from "../common/import-optional.js";
+import { explainMissing } from "../common/import-optional.js";
 import { ioError } from "../common/io-error.js";
 import type { Batcher } from "./batcher.js";
 import type { BatcherMetrics, TimedStep } from "./metrics.js";
@@ -44,7 +44,7 @@ const SERIES = [
 const exporters = new WeakMap<MetricsRegistry, ReturnType<typeof createExporter>>();
 
 async function loadClient(): Promise<Client> {
-  return (await importOptional("prom-client", () => import("prom-client"))).default;
+  return (await import("prom-client").catch(explainMissing("prom-client"))).default;
 }
 
 /** Registers the series once, for all the batchers of a registry. Totals are read only when scraped. */

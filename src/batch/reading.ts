@@ -1,6 +1,7 @@
-import { invalidOption, MillraceError, messageOf } from "../common/errors.js";
+import { invalidOption, type MillraceError } from "../common/errors.js";
+import { type AnyIterable, openIterable, sourceError } from "../common/iterables.js";
 import type { Batch } from "./batch-queue.js";
-import type { AnyIterable, Message } from "./types.js";
+import type { Message } from "./types.js";
 
 type Page<Row> = readonly Message<Row>[];
 
@@ -29,10 +30,9 @@ export class Reading<Row> {
   #stopWaiting!: () => void;
 
   constructor(source: AnyIterable<unknown>, isPaged: boolean, intake: Intake<Row>) {
-    const { [Symbol.asyncIterator]: openAsync, [Symbol.iterator]: open = openAsync } = Object(source);
-    if (!open) throw invalidOption("the source must be an iterable or an async iterable");
-    this.#isAsync = openAsync !== undefined;
-    this.#iterator = (openAsync ?? open).call(source);
+    const { isAsync, iterator } = openIterable(source, "messages");
+    this.#isAsync = isAsync;
+    this.#iterator = iterator;
     this.#intake = intake;
     const read = new Promise<void>((resolve) => {
       this.#stopWaiting = resolve;
@@ -97,10 +97,7 @@ export class Reading<Row> {
   }
 
   #fail(cause: unknown): void {
-    this.#failure ??=
-      cause instanceof MillraceError
-        ? cause
-        : new MillraceError("SOURCE_FAILED", `the source failed: ${messageOf(cause)}`, { cause });
+    this.#failure ??= sourceError(cause, "messages");
   }
 }
 

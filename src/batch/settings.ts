@@ -1,8 +1,9 @@
+import { checkCallbacks } from "../common/check-callbacks.js";
 import { invalidOption } from "../common/errors.js";
+import { LONGEST_TIMER_MS } from "../common/timers.js";
 import { parseCount } from "../common/units.js";
 import type { BatcherOptions } from "./types.js";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const CALLBACKS = ["sizeOf", "key", "deadLetter", "onError", "onInvalid"] as const;
 
 export type Limits = Readonly<ReturnType<typeof resolveLimits>>;
@@ -44,10 +45,8 @@ export function resolveLimits(options: Omit<BatcherOptions<never>, "write" | "ke
 }
 
 export function resolveSettings<Row>(options: BatcherOptions<Row>): Settings<Row> {
-  if (typeof options?.write !== "function") throw invalidOption("write must be a function that takes an array of rows");
-  for (const name of CALLBACKS) {
-    if (options[name] && typeof options[name] !== "function") throw invalidOption(`${name} must be a function`);
-  }
+  if (typeof options?.write !== "function") throw invalidOption("write takes a function of an array of rows");
+  checkCallbacks(options, CALLBACKS);
   const limits = resolveLimits(options);
   const measures = limits.maxBytes < Infinity || limits.maxPendingBytes < Infinity;
   const { write, sizeOf = byteSize, key, deadLetter, onError, onInvalid } = options;

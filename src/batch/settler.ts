@@ -1,5 +1,6 @@
 import { MillraceError, messageOf } from "../common/errors.js";
-import { type Tally, tell } from "./metrics.js";
+import { tell } from "../common/tell.js";
+import type { Tally } from "./metrics.js";
 import type { Settings } from "./settings.js";
 import type { Message } from "./types.js";
 import type { Waits } from "./waits.js";

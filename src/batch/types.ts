@@ -72,5 +72,3 @@ export interface BatcherOptions<Row, Key = unknown> {
 }
 
 export type FlushReason = "count" | "bytes" | "age" | "pressure" | "end" | "close";
-
-export type AnyIterable<Value> = Iterable<Value> | AsyncIterable<Value>;

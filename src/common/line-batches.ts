@@ -1,13 +1,13 @@
 import { MillraceError } from "./errors.js";
 
-export interface LineBatch {
+interface LineBatch {
   /** The lines without their ends, blank ones included. They are views of the input's chunks. */
   lines: Buffer[];
   /** The number of `lines[0]` in the input, from 1. */
   firstLine: number;
 }
 
-export interface LineOptions {
+interface LineOptions {
   /** A longer line is refused. Default: 16 MiB. */
   maxLineBytes?: number;
   /** The input's name, for messages. */

@@ -1,7 +1,8 @@
 const HIDDEN = "***";
 /** In these, a name with no password is a token. */
 const TOKEN_SCHEMES = /^(?:nats|tls|rediss?):/i;
-const SECRET_PARAMETER = /([?&][\w-]*(?:pass|pwd|token|secret)[\w-]*=)[^&]*/gi;
+/** In a query, or in a connection string such as `host=db password=x` that was given for a URL. */
+const SECRET_PARAMETER = /((?:^|[?&;\s])[\w-]*(?:pass|pwd|token|secret)[\w-]*\s*=\s*)[^&]*/gi;
 
 /**
  * Hides the password or token of a URL, for showing it. It works on the text, up to the last "@",

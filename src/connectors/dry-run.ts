@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Message } from "../batch/types.js";
+import { waitAtMost } from "../common/timers.js";
 import type { RawRecord } from "./raw-record.js";
 import type { Source } from "./types.js";
 
@@ -9,7 +9,7 @@ const QUIET_MS = 2000;
 export async function* sampleOf(source: Source, count: number): AsyncGenerator<Message<RawRecord>[], void> {
   const pages = source[Symbol.asyncIterator]();
   for (let left = count; left > 0; ) {
-    const step = await Promise.race([pages.next(), sleep(QUIET_MS, undefined, { ref: false })]);
+    const step = await waitAtMost(pages.next(), QUIET_MS);
     if (!step || step.done) return;
     const page = step.value.slice(0, left);
     left -= page.length;

@@ -1,10 +1,11 @@
 import { stat } from "node:fs/promises";
 import { type Batcher, createBatcher } from "../batch/batcher.js";
-import { type BatcherMetrics, tell } from "../batch/metrics.js";
+import type { BatcherMetrics } from "../batch/metrics.js";
 import { type MetricsAddress, serveMetrics } from "../batch/prometheus.js";
 import { type Limits, resolveLimits } from "../batch/settings.js";
 import type { BatcherOptions } from "../batch/types.js";
 import { invalidOption, MillraceError, messageOf } from "../common/errors.js";
+import { tell } from "../common/tell.js";
 import { openSink, openSource } from "./address.js";
 import { openDeadLetterFile } from "./dead-letter-file.js";
 import { sampleOf } from "./dry-run.js";
@@ -78,13 +79,13 @@ export async function ingest(
           failure ??= error;
           void batcher.close({ timeoutMs: 0 });
         }
-        options.onError?.(error, details);
+        tell(options.onError, error, details);
       },
     });
     keep(batcher);
     if (options.metrics) {
       const { url } = keep(await serveMetrics([batcher], options.metrics));
-      onNotice?.(`serving metrics at ${url}`);
+      tell(onNotice, `serving metrics at ${url}`);
     }
     await run(batcher, source, limits, options);
     const resumePoint = source.resumePoint?.();

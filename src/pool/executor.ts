@@ -30,8 +30,8 @@ export interface Job<Part = unknown, Result = unknown, Event = unknown> {
   readonly shared?: unknown;
   /** Whether results come in part order, or as they finish. */
   readonly ordered: boolean;
-  /** How often a failed part runs again. */
-  readonly retries?: number;
+  /** The most runs of a part that fails, the first included. Defaults to 1. */
+  readonly attempts?: number;
   /** The longest that one run of one part may take. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;

@@ -1,18 +1,19 @@
 import type { MillraceError } from "../common/errors.js";
+import { isThenable } from "../common/is-thenable.js";
+import { closeIterable, type OpenIterable, openIterable, sourceError } from "../common/iterables.js";
 import type { Job } from "./executor.js";
-import { closeSource, type OpenSource, openSource, sourceError } from "./open-source.js";
 
 /** How many parts a thread may get ahead of an early part that is slow, and of a caller that is slow. */
 const AHEAD_OF_PART = 32;
 const AHEAD_OF_CALLER = 2;
 
-export interface PendingPart {
+interface PendingPart {
   readonly index: number;
   readonly part: unknown;
   retriesLeft: number;
 }
 
-export interface JobListener {
+interface JobListener {
   /** A part has become ready to run. */
   onReady(): void;
   /** Called once. No callback of the job starts after it. */
@@ -24,7 +25,7 @@ export class JobRun {
   readonly job: Job;
   readonly #threads: number;
   readonly #listener: JobListener;
-  readonly #source: OpenSource<unknown>;
+  readonly #source: OpenIterable<unknown>;
   readonly #ready: PendingPart[] = [];
   /** Finished parts, by their turn to be handed over. */
   readonly #finished = new Map<number, { result: unknown; index: number }>();
@@ -40,7 +41,7 @@ export class JobRun {
     this.job = job;
     this.#threads = threads;
     this.#listener = listener;
-    this.#source = openSource(job.parts, "parts");
+    this.#source = openIterable(job.parts, "parts");
   }
 
   get hasPart(): boolean {
@@ -63,7 +64,7 @@ export class JobRun {
     if (this.#isOver) return;
     try {
       const returned: unknown = this.job.onEvent?.(event, index);
-      if (returned instanceof Promise) returned.catch((error) => this.fail(error));
+      if (isThenable(returned)) returned.then(undefined, (error) => this.fail(error));
     } catch (error) {
       this.fail(error);
     }
@@ -84,7 +85,7 @@ export class JobRun {
 
   /** After the end: closes the source, and waits for the callback in progress. */
   async cleanUp(): Promise<void> {
-    const closing = this.#isExhausted ? undefined : closeSource(this.#source);
+    const closing = this.#isExhausted ? undefined : closeIterable(this.#source);
     // A source closes only after its pending read, which may never return.
     await Promise.all([this.#taking, this.#isDrawing ? undefined : closing]);
   }
@@ -145,7 +146,7 @@ export class JobRun {
   #onDrawn(step: IteratorResult<unknown>): void {
     this.#isDrawing = false;
     if (step.done) this.#isExhausted = true;
-    else this.#ready.push({ index: this.#drawnCount++, part: step.value, retriesLeft: this.job.retries ?? 0 });
+    else this.#ready.push({ index: this.#drawnCount++, part: step.value, retriesLeft: (this.job.attempts ?? 1) - 1 });
   }
 
   #onSourceFailure(cause: unknown): void {

@@ -1,18 +1,19 @@
 import type { TransferListItem } from "node:worker_threads";
+import { checkCallbacks } from "../common/check-callbacks.js";
 import { invalidOption } from "../common/errors.js";
+import type { AnyIterable } from "../common/iterables.js";
 import { parseCount } from "../common/units.js";
-import type { Source } from "./open-source.js";
 
 /** Cuts a job into parts, given how many can run at once. */
-export type Splitter<Part> = (concurrency: number) => Source<Part>;
+export type Splitter<Part> = (concurrency: number) => AnyIterable<Part>;
 
 export interface CommonOptions<Part, Event> {
   /** Gets what a task emits, with the index of its part or item. */
   onEvent?: (event: Event, index: number) => void;
   /** The buffers of a part to move to its worker instead of copying them. */
   transfer?: (part: Part) => readonly TransferListItem[];
-  /** How often a part that fails runs again. Defaults to 0. */
-  retries?: number;
+  /** `attempts` is the most runs of a part that fails, the first included. Defaults to 1. */
+  retry?: { attempts?: number };
   /** The longest that one run of one part may take. */
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -22,7 +23,7 @@ export interface CommonOptions<Part, Event> {
 export type SharedOption<Shared> = undefined extends Shared ? { shared?: Shared } : { shared: Shared };
 
 export interface RunOptions<Part, Event> extends CommonOptions<Part, Event> {
-  parts: Source<Part> | Splitter<Part>;
+  parts: AnyIterable<Part> | Splitter<Part>;
   /** Whether results merge in part order, which is the default, or as they finish. */
   ordered?: boolean;
 }
@@ -35,16 +36,14 @@ export interface FoldOptions<Result, Total> {
 
 export function checkOptions<Part, Event>(options: CommonOptions<Part, Event> & { merge?: unknown }): void {
   if (typeof options !== "object" || options === null) throw invalidOption("the options must be an object");
-  const { retries = 0, timeoutMs = 1, signal } = options;
-  if (typeof retries !== "number") throw invalidOption("retries takes a number");
-  parseCount(retries, "retries");
+  const { retry = {}, timeoutMs = 1, signal } = options;
+  if (typeof retry !== "object" || retry === null) throw invalidOption("retry takes { attempts }");
+  const { attempts = 1 } = retry;
+  if (typeof attempts !== "number") throw invalidOption("retry.attempts takes a number");
+  parseCount(attempts, "retry.attempts", 1);
   if (typeof timeoutMs !== "number" || !(timeoutMs > 0)) throw invalidOption("timeoutMs takes a number above 0");
   if (signal !== undefined && typeof signal?.addEventListener !== "function") {
     throw invalidOption("signal takes an AbortSignal");
   }
-  for (const name of ["onEvent", "transfer", "merge"] as const) {
-    if (options[name] !== undefined && typeof options[name] !== "function") {
-      throw invalidOption(`${name} takes a function`);
-    }
-  }
+  checkCallbacks(options, ["onEvent", "transfer", "merge"]);
 }

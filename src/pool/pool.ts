@@ -1,9 +1,10 @@
 import { invalidOption, MillraceError, throwIfAborted } from "../common/errors.js";
+import { isThenable } from "../common/is-thenable.js";
+import type { AnyIterable } from "../common/iterables.js";
 import type { Executor, Job } from "./executor.js";
 import { locateWorker } from "./locate.js";
 import { Flattened } from "./map/flatten.js";
 import { MapRun } from "./map/map-run.js";
-import type { Source } from "./open-source.js";
 import { type CommonOptions, checkOptions, type FoldOptions, type RunOptions, type SharedOption } from "./options.js";
 import { type TaskSource, toReference } from "./task.js";
 import { closedError, ThreadExecutor, type ThreadOptions } from "./thread-executor.js";
@@ -66,7 +67,7 @@ export class Pool implements Executor, AsyncDisposable {
     options: RunOptions<Part, Event> & Partial<FoldOptions<Result, unknown>> & { shared?: unknown },
   ): Promise<unknown> {
     checkOptions(options);
-    const { parts, initial, merge, ordered = true, ...rest } = options;
+    const { parts, initial, merge, ordered = true, retry, ...rest } = options;
     if (!merge && initial !== undefined) throw invalidOption("initial needs a merge function");
     if (typeof ordered !== "boolean") throw invalidOption("ordered takes true or false");
     const results: Result[] = [];
@@ -79,10 +80,11 @@ export class Pool implements Executor, AsyncDisposable {
       task: toReference(task),
       parts: typeof parts === "function" ? parts(this.concurrency) : parts,
       ordered,
+      attempts: retry?.attempts,
       onResult(result, index) {
         if (!merge) return void results.push(result);
         const merged = merge(total, result, index);
-        return merged instanceof Promise ? merged.then(keep) : keep(merged);
+        return isThenable(merged) ? Promise.resolve(merged).then(keep) : keep(merged);
       },
     });
     return merge ? total : results;
@@ -91,14 +93,14 @@ export class Pool implements Executor, AsyncDisposable {
   /** Runs the task on every item, and yields the results in input order. Work starts with the first read. */
   map<Item, Result, Event = unknown, Shared = unknown>(
     task: TaskSource<Item, Result, Event, Shared>,
-    items: Source<Item>,
+    items: AnyIterable<Item>,
     ...options: undefined extends Shared
       ? [options?: CommonOptions<Item, Event> & { shared?: NoInfer<Shared> }]
       : [options: CommonOptions<Item, Event> & { shared: NoInfer<Shared> }]
   ): AsyncIterableIterator<Result> & AsyncDisposable;
   map<Item, Result, Event>(
     task: TaskSource<Item, Result, Event, never>,
-    items: Source<Item>,
+    items: AnyIterable<Item>,
     options: CommonOptions<Item, Event> & { shared?: unknown } = {},
   ): AsyncIterableIterator<Result> & AsyncDisposable {
     checkOptions(options);

@@ -1,5 +1,6 @@
 import type { ResourceLimits } from "node:worker_threads";
 import { abortError, MillraceError, messageOf, throwIfAborted } from "../common/errors.js";
+import { waitAtMost } from "../common/timers.js";
 import { parseCount } from "../common/units.js";
 import { defaultThreads } from "./default-threads.js";
 import type { Executor, Job } from "./executor.js";
@@ -176,14 +177,4 @@ export class ThreadExecutor implements Executor {
 
 export function closedError(): MillraceError {
   return new MillraceError("CLOSED", "the pool is closed");
-}
-
-function waitAtMost(promise: Promise<unknown>, limitMs: number): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, limitMs);
-    void promise.then(() => {
-      clearTimeout(timer);
-      resolve();
-    });
-  });
 }

@@ -8,13 +8,13 @@ import {
   Worker,
 } from "node:worker_threads";
 import { type ErrorCode, MillraceError, messageOf } from "../common/errors.js";
+import { LONGEST_TIMER_MS } from "../common/timers.js";
 import type { Job } from "./executor.js";
 import { failureError } from "./failure-error.js";
 import type { JobSetup, Link, Reply, Request } from "./protocol.js";
 
 /** A part's clock starts once its thread is up and its task is loaded, which get this long on top. */
 const LOADING_MS = 10_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** One run of one part. Exactly one of `onResult` and `onFailure` is called, unless the thread is stopped first. */
 export interface Assignment {
@@ -138,7 +138,7 @@ export class Thread {
         this.#catchUp(() => repliesLeft-- > 0);
         if (this.#timer === timer) this.#abandon("TIMED_OUT", "ran past its timeout");
       },
-      Math.min(timeoutMs + graceMs, MAX_TIMER_MS),
+      Math.min(timeoutMs + graceMs, LONGEST_TIMER_MS),
     );
     this.#timer = timer;
   }

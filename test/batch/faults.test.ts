@@ -1,6 +1,6 @@
 import { createBatcher, InvalidRowsError } from "millrace";
 import { expect, test, vi } from "vitest";
-import { finished, ledger, never, pickySink, range, useFakeClock } from "./support.js";
+import { finished, ledger, never, pickySink, range, sleep, useFakeClock } from "./support.js";
 
 useFakeClock();
 
@@ -165,4 +165,24 @@ test("a source that fails has what it gave written first", async () => {
   }
   await expect(createBatcher({ write() {} }).consume(source())).rejects.toMatchObject({ code: "SOURCE_FAILED" });
   expect(acked).toEqual([1]);
+});
+
+test("an async listener that rejects becomes a warning", async () => {
+  const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+  const failure = new Error("the log is closed");
+  const batcher = createBatcher({ write: pickySink().write, onInvalid: () => Promise.reject(failure) });
+  await batcher.consume(ledger().messages(["X"]));
+  expect(warn).toHaveBeenCalledWith(failure);
+  warn.mockRestore();
+});
+
+test("producers that each await ready() never find the batcher full", async () => {
+  const written = [];
+  const batcher = createBatcher({ write: (rows) => sleep(10).then(() => written.push(...rows)), maxPending: 4 });
+  const produce = async (row) => {
+    await batcher.ready();
+    await batcher.add(row);
+  };
+  await finished(Promise.all(range(20).map(produce)));
+  expect(written).toEqual(range(20));
 });

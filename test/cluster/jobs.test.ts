@@ -59,7 +59,7 @@ describe.skipIf(!REDIS_SERVER)("a user's job on a cluster", () => {
 
   test("retries a part as often as it was told, then gives its error", async () => {
     const run = (failures, log) =>
-      cluster.pool.run(task("failAtFirst"), { parts: [failures], shared: log, retries: 2 });
+      cluster.pool.run(task("failAtFirst"), { parts: [failures], shared: log, retry: { attempts: 3 } });
     expect(await run(2, join(scratchFolder(), "log"))).toEqual(["done"]);
     const log = join(scratchFolder(), "log");
     const error = await failureOf(run(9, log));

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { aggregate, splitFile } from "millrace";
 import { connectCluster, startWorker } from "millrace/bullmq";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { failureOf } from "../aggregate/support.js";
 import { REDIS_SERVER, spawnWorker } from "../support/redis-server.js";
 import { scratchFile, scratchFolder } from "../support/scratch.js";
@@ -59,6 +59,16 @@ describe.skipIf(!REDIS_SERVER)("a worker's rules", () => {
     expect((await failureOf(cluster.pool.run(module, { parts: [1] }))).code).toBe("VERSION_MISMATCH");
   });
 
+  test("a failure reaches the caller though it cannot be sent, or the worker's listener throws", async () => {
+    const fields = "{ memory: new SharedArrayBuffer(1) }";
+    const module = scratchFile(`export default () => { throw Object.assign(new Error("no"), ${fields}); };`, "no.mjs");
+    const onNotice = vi.fn().mockImplementationOnce(() => JSON.parse(""));
+    await using _ = await startWorker(cluster.redis.url, { tasks: [module], threads: 1, onNotice });
+    const error = await failureOf(cluster.pool.run(module, { parts: [1], signal: AbortSignal.timeout(10_000) }));
+    expect(error).toMatchObject({ code: "TASK_FAILED", message: "part 0 failed: no", position: { part: 0 } });
+    expect(onNotice).toHaveBeenCalledOnce();
+  });
+
   test("it refuses a caller of another version", async () => {
     const copy = scratchFolder();
     const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
@@ -76,6 +86,7 @@ describe.skipIf(!REDIS_SERVER)("a worker's rules", () => {
     for (const [wrong, code] of [
       [url.replace("hunter2", "hunter3"), "CONNECTION_FAILED"],
       [`${url}/99`, "CONNECTION_FAILED"],
+      [`redis://${new URL(url).host}#hunter2@${new URL(url).host}`, "INVALID_OPTION"],
       [`${url}/name`, "INVALID_OPTION"],
       [url.replace("redis:", "http:"), "INVALID_OPTION"],
     ]) {

@@ -90,6 +90,7 @@ test.each([
   [["-", "postgres://app:hunter2@SERVER/app?password=hunter2"], "needs ?table="],
   [["-", "postgres://SERVER/hunter2@SERVER/app?table=t"], "not a valid URL"],
   [["-", "postgres://app:hunter2%@SERVER/app?table=t"], "not a valid URL"],
+  [["nats://SERVER/CLICKS/%ff", "STORE"], "not a valid URL"],
   [["nats://hunter2@SERVER/CLICKS", "STORE"], "nats://***@SERVER/CLICKS is not of the form"],
   [["nat://app:hunter2@SERVER/CLICKS/loader", "STORE"], "is not a source"],
   [["-", "STORE?topics=a"], 'unknown parameter "topics"'],

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
@@ -31,6 +32,23 @@ test("a dry run of a queue acks nothing, and ends when the queue goes quiet", as
   expect([sink.check, sink.write, message.ack].map((spy) => spy.mock.calls.length)).toEqual([1, 0, 0]);
 });
 
+test("a sink that fails on one bad record does not move the point to resume from past its batch", async () => {
+  const source = await linesSource(Buffer.from("1\n\xff\n3\n", "latin1"));
+  const sink = { write: (rows) => rows.map((row) => row.text()) };
+  await expect(ingest(source, sink, { retry: { attempts: 1 } })).rejects.toMatchObject({
+    code: "WRITE_FAILED",
+    message: expect.stringContaining("stopped at input, line 1"),
+  });
+});
+
+test("a dry run of a silent source keeps the process alive until it ends", () => {
+  const app = `
+    import { ingest } from "millrace";
+    const silent = { async *[Symbol.asyncIterator]() { await new Promise(() => {}); } };
+    console.log((await ingest(silent, { check() {} }, { dryRun: true })).received);`;
+  expect(spawnSync(process.execPath, ["--input-type=module", "-e", app], { encoding: "utf8" }).stdout).toBe("0\n");
+});
+
 test("a slow append that times out is not repeated", async () => {
   const store = { append: vi.fn(() => sleep(100)) };
   const options = { timeoutMs: 10, retry: { attempts: 100, minDelayMs: 5 } };
@@ -53,6 +71,8 @@ test.each([
   ["redis://:secret@host:6379/0", "redis://:***@host:6379/0"],
   ["postgres://app:se@cr/e#t@host/db", "postgres://app:***@host/db"],
   ["postgres://app@host:5432/db?sslpassword=a@b&table=t", "postgres://app@host:5432/db?sslpassword=***&table=t"],
+  ["host=db user=app password=secret", "host=db user=app password=***"],
+  ["Password = secret;Host=db", "Password = ***"],
   ["nats://token@host", "nats://***@host"],
   ["app:secret@host", "app:***@host"],
   ["nats://host:4222/A/b", "nats://host:4222/A/b"],

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBatcher, InvalidRowsError } from "millrace";
 import { openNatsSource } from "millrace/nats";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { never } from "../batch/support.js";
 import { NATS_SERVER, startNats } from "../support/nats-server.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -78,6 +78,7 @@ describe.skipIf(!NATS_SERVER)("the NATS source", () => {
     const { open } = await createStream(0, { ack_policy: "all" });
     await expect(open()).rejects.toThrow("explicit acks");
     await expect(open({ stream: "ABSENT" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+    await expect(open({ url: url.replace("nats:", "wss:") })).rejects.toThrow("URL is nats://");
     const wrong = open({ url: server.url.replace("//", "//app:hunter2@") });
     await expect(wrong).rejects.toThrow(/app:\*\*\*@127.0.0.1:\d+: Authorization/);
   });
@@ -90,6 +91,20 @@ describe.skipIf(!NATS_SERVER)("the NATS source", () => {
     await source.close();
     expect(page.map(({ data }) => [data.origin, data.text()])).toEqual([["S, message 1", "1"]]);
   });
+
+  test("a listener that throws becomes a warning", async () => {
+    const { open, stream, info } = await createStream(0, { max_ack_pending: 5000 });
+    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    onTestFinished(() => warn.mockRestore());
+    const onNotice = () => {
+      throw new Error("the log is closed");
+    };
+    const { consuming } = consume(await open({ onNotice }), { write() {} });
+    await eventually(info).toMatchObject({ num_waiting: 1 });
+    await server.manager.consumers.delete(stream, "loader");
+    await expect(consuming).rejects.toMatchObject({ code: "NOT_FOUND" });
+    expect(warn).toHaveBeenCalledWith(new Error("the log is closed"));
+  }, 15_000);
 
   test("deleting the consumer ends the reading", async () => {
     const { open, stream, info } = await createStream(0);

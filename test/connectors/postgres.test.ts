@@ -137,6 +137,14 @@ describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
     ]);
   });
 
+  test("ignoreUnknown keeps the field of a column that was just renamed", async () => {
+    const { open, select, table } = await createTable("n int, old text default '-'");
+    const sink = await open({ ignoreUnknown: true });
+    await server.query(`alter table ${table} rename old to fresh`);
+    await sink.write([{ n: 1, fresh: "kept" }]);
+    expect(await select()).toEqual([{ n: 1, fresh: "kept" }]);
+  });
+
   test("an aborted write lets go of a connection that is blocked", async () => {
     const { open, select, table } = await createTable("n int");
     const sink = await open();

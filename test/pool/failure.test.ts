@@ -47,7 +47,12 @@ test("stops the job's other parts before rejecting, and spares other jobs", asyn
 test.each(["throw", "exit", "hang"])("retries a part after a %s, as often as asked", async (fail) => {
   const pool = testPool();
   const attempt = (retries, shared) =>
-    pool.run(task("act"), { parts: [{ raise: 0, fail, times: 2, value: 5 }], shared, retries, timeoutMs: 200 });
+    pool.run(task("act"), {
+      parts: [{ raise: 0, fail, times: 2, value: 5 }],
+      shared,
+      retry: { attempts: retries + 1 },
+      timeoutMs: 200,
+    });
   expect(await attempt(2, newFlags())).toEqual([5]);
   const shared = newFlags();
   expect((await failureOf(attempt(1, shared))).position).toEqual({ part: 0 });
@@ -56,7 +61,7 @@ test.each(["throw", "exit", "hang"])("retries a part after a %s, as often as ask
 
 test("keeps a part's buffers for its retry", async () => {
   const parts = [{ raise: 0, fail: "throw", times: 1, value: Uint8Array.of(9) }];
-  const options = { parts, shared: newFlags(), retries: 1, transfer: (part) => [part.value.buffer] };
+  const options = { parts, shared: newFlags(), retry: { attempts: 2 }, transfer: (part) => [part.value.buffer] };
   expect(await testPool().run(task("act"), options)).toEqual([Uint8Array.of(9)]);
 });
 

@@ -103,7 +103,7 @@ test("names the item of an exit or a timeout, and a task that will not load", as
 test("retries each item by itself", async () => {
   const shared = newFlags();
   const items = upTo(300).map((value) => ({ value, raise: value, fail: value % 7 ? undefined : "text", times: 1 }));
-  expect(await collect(testPool().map(task("act"), items, { shared, retries: 1 }))).toEqual(upTo(300));
+  expect(await collect(testPool().map(task("act"), items, { shared, retry: { attempts: 2 } }))).toEqual(upTo(300));
   expect([...shared.subarray(0, 300)]).toEqual(upTo(300).map((n) => (n % 7 ? 1 : 2)));
 });
 

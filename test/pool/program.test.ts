@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
@@ -7,6 +7,7 @@ import { scratchFolder } from "../support/scratch.js";
 import { ROOT, TASKS } from "./support.js";
 
 const TSX = join(ROOT, "node_modules/tsx");
+const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 const TRIPLE = "export default (n: number): number => n * 3;";
 const WORKS = "[ 3, 6 ] 9\n";
 
@@ -75,6 +76,26 @@ test("a bundled app runs with the package external, or the worker beside it", ()
   expect(node(folder, "out/app.js")).toMatch(/^TASK_NOT_LOADED .*out\/worker\.js is missing/);
   copyFileSync(join(folder, "node_modules/millrace/dist/worker.js"), join(folder, "out/worker.js"));
   expect(node(folder, "out/app.js")).toBe(WORKS);
+});
+
+test("an app bundles with no optional client installed, and says which one it needs", () => {
+  const app = `
+    import { aggregate, createBatcher, exportMetrics } from "millrace";
+    console.log(await aggregate("a.csv", { by: ["k"], header: true }));
+    await exportMetrics(createBatcher({ write() {} })).catch((error) => console.log(error.code));`;
+  const folder = scratchFolder();
+  const installed = join(folder, "node_modules/millrace");
+  for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), join(installed, name), { recursive: true });
+  for (const name of Object.keys(manifest.dependencies)) {
+    symlinkSync(join(ROOT, "node_modules", name), join(folder, "node_modules", name));
+  }
+  writeFileSync(join(folder, "app.js"), app);
+  writeFileSync(join(folder, "a.csv"), "k\na\n");
+  bundle(folder, "out/app.mjs", { minify: true });
+  for (const name of ["worker.js", "tasks.js", "kernel.wasm"]) {
+    copyFileSync(join(ROOT, "dist", name), join(folder, "out", name));
+  }
+  expect(node(folder, "out/app.mjs")).toBe("[ { k: 'a', 'count()': 1 } ]\nMISSING_DEPENDENCY\n");
 });
 
 test("a CommonJS bundle runs with workerUrl", () => {

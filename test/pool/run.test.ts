@@ -1,6 +1,7 @@
 import { getEventListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
+import { runInNewContext } from "node:vm";
 import { createPool, splitArray, splitRange } from "millrace";
 import { expect, test } from "vitest";
 import { collect, endless, failureOf, newFlags, raise, TASKS, task, testPool, upTo } from "./support.js";
@@ -189,8 +190,20 @@ test("refuses bad options", async () => {
   for (const options of [4, { threads: 0 }, { threads: 1.5 }, { executor: {} }, { executor: pool, threads: 2 }]) {
     expect(() => createPool(options)).toThrow(invalid);
   }
-  const bad = [{ parts: 3 }, { retries: -1 }, { timeoutMs: 0 }, { merge: 1 }, { initial: 0 }, { signal: {} }];
+  const bad = [
+    { parts: 3 },
+    { retry: { attempts: 0 } },
+    { timeoutMs: 0 },
+    { merge: 1 },
+    { initial: 0 },
+    { signal: {} },
+  ];
   for (const options of bad) expect(await failureOf(pool.run(TASKS, { parts: [], ...options }))).toEqual(invalid);
   expect(await failureOf(pool.run(() => 1, { parts: [] }))).toEqual(invalid);
   expect(() => pool.map(TASKS, 3)).toThrow(invalid);
+});
+
+test("merge may return a promise of another realm, as Node's own are under Jest", async () => {
+  const merge = runInNewContext("async (total, n) => total + n");
+  expect(await testPool().run(task("echo"), { parts: [1, 2, 3], initial: 0, merge })).toBe(6);
 });

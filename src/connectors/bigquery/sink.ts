@@ -1,9 +1,10 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Table } from "@google-cloud/bigquery";
 import { invalidOption, MillraceError, messageOf } from "../../common/errors.js";
-import { importOptional } from "../../common/import-optional.js";
+import { explainMissing } from "../../common/import-optional.js";
+import { untilAborted } from "../../common/until-aborted.js";
 import { fieldsOf, requiredField } from "../exact-json.js";
-import { requireText, unlessAborted } from "../opening.js";
+import { requireText } from "../opening.js";
 import { RawRecord } from "../raw-record.js";
 import { encodeEach, throwIfRefused } from "../refusals.js";
 import type { OpenOptions, Sink, SinkContext, SinkRow } from "../types.js";
@@ -38,13 +39,13 @@ export async function openBigQuerySink(options: BigQuerySinkOptions): Promise<Si
     requireText(options[name], name);
     if (/[/?#%]/.test(options[name])) throw invalidOption(`"${options[name]}" is not the name of a ${name}`);
   }
-  const { BigQuery } = await importOptional("@google-cloud/bigquery", () => import("@google-cloud/bigquery"));
+  const { BigQuery } = await import("@google-cloud/bigquery").catch(explainMissing("@google-cloud/bigquery"));
   // Retrying is the batcher's work.
   const client = new BigQuery({ projectId: options.project, retryOptions: { autoRetry: false }, ...options.client });
   const table = client.dataset(options.dataset).table(options.table);
   const schema = new TableSchema(table, options.onNotice);
   const name = `${options.project}.${options.dataset}.${options.table}`;
-  await unlessAborted(schema.read(), options.signal).catch((cause: unknown) => {
+  await untilAborted(schema.read(), options.signal).catch((cause: unknown) => {
     if (cause instanceof MillraceError) throw cause;
     throw new MillraceError("CONNECTION_FAILED", `cannot write to ${name}: ${messageOf(cause)}`, { cause });
   });

@@ -1,4 +1,5 @@
 import type { Table } from "@google-cloud/bigquery";
+import { tell } from "../../common/tell.js";
 import type { Field } from "./schema.js";
 
 const NOT_FOUND = 404;
@@ -35,7 +36,7 @@ export class TableSchema {
       const schema = { fields: [...fields] };
       // If another loader got there first, by the etag or the name, this fails and the write is tried again.
       await (this.fields ? this.table.setMetadata({ schema, etag: this.#etag }) : this.table.create({ schema }));
-      this.onNotice?.(`${this.fields ? "added columns to" : "created"} the table ${this.table.id}`);
+      tell(this.onNotice, `${this.fields ? "added columns to" : "created"} the table ${this.table.id}`);
       await this.read();
     });
     this.#lastChange = change.catch(() => {});

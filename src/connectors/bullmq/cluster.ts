@@ -1,7 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
+import { checkCallbacks } from "../../common/check-callbacks.js";
 import { invalidOption, MillraceError, throwIfAborted } from "../../common/errors.js";
+import { tell } from "../../common/tell.js";
 import { uniqueName } from "../../common/temporary.js";
+import { waitAtMost } from "../../common/timers.js";
 import { untilAborted } from "../../common/until-aborted.js";
 import type { Executor, Job } from "../../pool/executor.js";
 import { type ClusterNotice, type Connection, connect, serverError } from "./connection.js";
@@ -104,7 +108,7 @@ export class Cluster implements Executor, AsyncDisposable {
     const { redis, caller } = this.#link;
     this.#reader.disconnect();
     // Unread replies also expire, so a server that does not answer is not waited for.
-    await untilAborted(redis.del(repliesKey(caller)), AbortSignal.timeout(BEAT_MS)).catch(() => {});
+    await waitAtMost(redis.del(repliesKey(caller)), BEAT_MS).catch(() => {});
     // The queue only borrows this connection.
     redis.disconnect();
   }
@@ -126,7 +130,7 @@ export class Cluster implements Executor, AsyncDisposable {
       } catch (error) {
         if (this.#closing) return;
         this.#failJobs(serverError(this.#link.address, error));
-        await new Promise((resolve) => setTimeout(resolve, BEAT_MS));
+        await sleep(BEAT_MS);
       }
     }
   }
@@ -144,7 +148,8 @@ export class Cluster implements Executor, AsyncDisposable {
     if (!this.#isChecking) void this.#check();
     this.#troubleMs = trouble && this.#jobs.size > 0 ? this.#troubleMs + BEAT_MS : 0;
     if (!trouble || this.#jobs.size === 0) {
-      if (this.#reported && !trouble) this.#notify({ kind: "resumed", message: "the cluster is at work again" });
+      if (this.#reported && !trouble)
+        tell(this.#onNotice, { kind: "resumed", message: "the cluster is at work again" });
       this.#reported = undefined;
       return;
     }
@@ -156,7 +161,7 @@ export class Cluster implements Executor, AsyncDisposable {
       this.#failJobs(new MillraceError(trouble === "no-server" ? "CONNECTION_FAILED" : "TIMED_OUT", problem));
     } else if (this.#troubleMs >= NOTICE_MS && this.#reported !== trouble) {
       this.#reported = trouble;
-      this.#notify({ kind: trouble, message: `waiting up to ${this.#waitMs / 1000} s, as ${problem}` });
+      tell(this.#onNotice, { kind: trouble, message: `waiting up to ${this.#waitMs / 1000} s, as ${problem}` });
     }
   }
 
@@ -184,14 +189,6 @@ export class Cluster implements Executor, AsyncDisposable {
     this.#isAttended = workers.length > 0;
   }
 
-  #notify(notice: ClusterNotice): void {
-    try {
-      this.#onNotice(notice);
-    } catch (error) {
-      this.#failJobs(error);
-    }
-  }
-
   #failJobs(error: unknown): void {
     for (const job of this.#jobs.values()) job.fail(error);
   }
@@ -203,8 +200,8 @@ function closedError(): MillraceError {
 
 /** Connects to a cluster's server. The result is an `executor` for `aggregate` and `createPool`. */
 export async function connectCluster(url: string, options: ClusterOptions = {}): Promise<Cluster> {
-  const { waitMs = DEFAULT_WAIT_MS, onNotice } = options;
+  const { waitMs = DEFAULT_WAIT_MS } = options;
   if (typeof waitMs !== "number" || !(waitMs >= 0)) throw invalidOption("waitMs takes a number from 0 up");
-  if (onNotice !== undefined && typeof onNotice !== "function") throw invalidOption("onNotice takes a function");
+  checkCallbacks(options, ["onNotice"]);
   return Cluster.connect(url, options);
 }

@@ -1,8 +1,9 @@
 import type { Redis } from "ioredis";
 import { invalidOption, MillraceError, messageOf, throwIfAborted } from "../../common/errors.js";
-import { importOptional } from "../../common/import-optional.js";
+import { explainMissing } from "../../common/import-optional.js";
 import { redactUrl } from "../../common/redact-url.js";
 import { untilAborted } from "../../common/until-aborted.js";
+import { parseUrl } from "../opening.js";
 
 const CONNECT_MS = 10_000;
 const RECONNECT_MS = 250;
@@ -25,14 +26,14 @@ export interface Connection {
 /** Fails at once if the server is not there, or refuses the login. */
 export async function connect(url: string, signal: AbortSignal | undefined): Promise<Connection> {
   const address = redactUrl(String(url));
-  if (!/^rediss?:\/\/[^/]/.test(url) || !URL.canParse(url) || !/^\/?\d*$/.test(new URL(url).pathname)) {
+  if (!/^rediss?:\/\/[^/]/.test(url) || !/^\/?\d*$/.test(parseUrl(url).pathname)) {
     throw invalidOption(
       `a cluster's URL is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE] or rediss://…, not "${address}"`,
     );
   }
   throwIfAborted(signal);
-  const bullmq = await importOptional(PACKAGES, () => import("bullmq"));
-  const { Redis } = await importOptional(PACKAGES, () => import("ioredis"));
+  const bullmq = await import("bullmq").catch(explainMissing(PACKAGES));
+  const { Redis } = await import("ioredis").catch(explainMissing(PACKAGES));
   let redis: Redis | undefined;
   let timer: NodeJS.Timeout | undefined;
   try {

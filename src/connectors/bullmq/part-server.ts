@@ -62,7 +62,8 @@ export class PartServer {
       if (code === "ABORTED") return;
       this.#onNotice({ kind: "part-failed", message: `job ${data.job}: ${messageOf(error)}` });
       if (attemptsMade + 1 < (opts.attempts ?? 1) && code !== "TASK_NOT_LOADED") throw error;
-      await this.#reply(data, { kind: "failure", thrown: describeFailure("TASK_FAILED", error).thrown });
+      // With no answer, the caller would send the part again for ever. So a cause that cannot be sent is left out.
+      await this.#replyFailure(data, error).catch(() => this.#replyFailure(data, withoutCause(error)));
     }
   }
 
@@ -123,6 +124,10 @@ export class PartServer {
     }
   }
 
+  #replyFailure(data: PartData, error: unknown): Promise<void> {
+    return this.#reply(data, { kind: "failure", thrown: describeFailure("TASK_FAILED", error).thrown });
+  }
+
   #dropEndedJobs(): void {
     if (this.#redis.status !== "ready") return;
     for (const id of this.#jobs.keys()) {
@@ -141,4 +146,9 @@ export class PartServer {
     job.stopper.abort();
     this.#threads.forget(job.number);
   }
+}
+
+function withoutCause(error: unknown): MillraceError {
+  if (!(error instanceof MillraceError)) return new MillraceError("TASK_FAILED", messageOf(error));
+  return new MillraceError(error.code, error.message, { position: error.position });
 }

@@ -2,7 +2,7 @@ import { abortError, throwIfAborted } from "../../common/errors.js";
 import { locateWorker } from "../../pool/locate.js";
 import { type Assignment, Thread } from "../../pool/thread.js";
 
-export type PartRun = Omit<Assignment, "onResult" | "onFailure"> & { part: unknown; signal: AbortSignal };
+type PartRun = Omit<Assignment, "onResult" | "onFailure"> & { part: unknown; signal: AbortSignal };
 
 /** A worker's threads, which stay up between jobs. BullMQ hands out no more parts at once than there are threads. */
 export class PartThreads {

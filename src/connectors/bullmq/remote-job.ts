@@ -157,7 +157,7 @@ export class RemoteJob {
     if (this.#isOver || !this.#sent.has(data.index)) return;
     await this.#link.queue.add("part", data, {
       jobId: this.#partId(data.index),
-      attempts: (this.#run.job.retries ?? 0) + 1,
+      attempts: this.#run.job.attempts ?? 1,
       removeOnComplete: true,
       removeOnFail: true,
     });

@@ -1,10 +1,12 @@
 // A caller only names a task. The worker loads a module that it was started with, or nothing.
+import { createHash } from "node:crypto";
 import { readFile, realpath } from "node:fs/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { invalidOption, MillraceError } from "../../common/errors.js";
 import { ioError } from "../../common/io-error.js";
 import type { TaskReference } from "../../pool/executor.js";
 import { toUrl } from "../../pool/locate.js";
+import { ownTasksUrl } from "../../pool/own-task.js";
 
 /** The stages of a group-by, and the generator. Each names its files only in the fields that `pathsIn` knows. */
 const OWN_TASKS = ["groupRange", "rekeyRun", "finishGroups", "mergeIntoRun", "copyPayloads", "generateRows"];
@@ -21,12 +23,9 @@ export interface TaskName {
   exportName: string;
 }
 
-const ownModule = (): string => new URL("./tasks.js", import.meta.url).href;
-
 export async function identifyModule(location: URL | string): Promise<TaskModule> {
   const url = toUrl(location, "a task");
   if (url.protocol !== "file:") throw invalidOption(`a cluster's task must be a file, not a ${url.protocol} URL`);
-  const { createHash } = await import("node:crypto");
   try {
     const path = await realpath(url);
     const digest = createHash("sha256")
@@ -40,12 +39,12 @@ export async function identifyModule(location: URL | string): Promise<TaskModule
 }
 
 export async function nameTask({ module, exportName }: TaskReference): Promise<TaskName> {
-  return { module: module === ownModule() ? undefined : await identifyModule(module), exportName };
+  return { module: module === ownTasksUrl() ? undefined : await identifyModule(module), exportName };
 }
 
 export function findTask({ module, exportName }: TaskName, allowed: TaskModule[]): TaskReference {
   if (!module) {
-    if (OWN_TASKS.includes(exportName)) return { module: ownModule(), exportName };
+    if (OWN_TASKS.includes(exportName)) return { module: ownTasksUrl(), exportName };
     throw new MillraceError("FORBIDDEN", `millrace's task ${exportName} does not run on a cluster`);
   }
   const known = allowed.find(({ path }) => path === module.path);

@@ -1,6 +1,9 @@
 import type { Worker } from "bullmq";
 import type { Redis } from "ioredis";
+import { checkCallbacks } from "../../common/check-callbacks.js";
 import { invalidOption } from "../../common/errors.js";
+import { tell } from "../../common/tell.js";
+import { LONGEST_TIMER_MS } from "../../common/timers.js";
 import { parseCount } from "../../common/units.js";
 import { untilAborted } from "../../common/until-aborted.js";
 import { defaultThreads } from "../../pool/default-threads.js";
@@ -48,12 +51,13 @@ export class ClusterWorker implements AsyncDisposable {
     { bullmq, redis, address }: Connection,
     rules: Rules,
     threads: number,
-    { leaseMs = DEFAULT_LEASE_MS, onNotice = () => {} }: WorkerOptions,
+    { leaseMs = DEFAULT_LEASE_MS, onNotice }: WorkerOptions,
   ) {
+    const notify = (notice: ClusterNotice): void => tell(onNotice, notice);
     this.threads = threads;
     this.folders = rules.folders;
     this.#redis = redis;
-    this.#server = new PartServer(redis, rules, threads, onNotice);
+    this.#server = new PartServer(redis, rules, threads, notify);
     this.#worker = new bullmq.Worker<PartData>(QUEUE, (part) => this.#server.serve(part), {
       connection: redis,
       // Callers count the cluster's threads from these names.
@@ -67,15 +71,15 @@ export class ClusterWorker implements AsyncDisposable {
     });
     let isDown = false;
     redis.on("reconnecting", () => {
-      if (!isDown) onNotice({ kind: "no-server", message: `lost Redis at ${address}; reconnecting` });
+      if (!isDown) notify({ kind: "no-server", message: `lost Redis at ${address}; reconnecting` });
       isDown = true;
     });
     redis.on("ready", () => {
-      if (isDown) onNotice({ kind: "resumed", message: `Redis at ${address} is back` });
+      if (isDown) notify({ kind: "resumed", message: `Redis at ${address} is back` });
       isDown = false;
     });
     this.#worker.on("error", (error) => {
-      if (!isDown && !this.#closing) onNotice({ kind: "server-error", message: serverError(address, error).message });
+      if (!isDown && !this.#closing) notify({ kind: "server-error", message: serverError(address, error).message });
     });
   }
 
@@ -111,12 +115,12 @@ export class ClusterWorker implements AsyncDisposable {
 
 /** Resolves once the worker is taking parts. */
 export async function startWorker(url: string, options: WorkerOptions = {}): Promise<ClusterWorker> {
-  const { tasks = [], folders = ["."], leaseMs = DEFAULT_LEASE_MS, onNotice } = options;
+  const { tasks = [], folders = ["."], leaseMs = DEFAULT_LEASE_MS } = options;
   if (!Array.isArray(tasks) || !Array.isArray(folders)) throw invalidOption("tasks and folders take arrays");
-  if (!Number.isSafeInteger(leaseMs) || leaseMs < SHORTEST_LEASE_MS || leaseMs >= 2 ** 31) {
+  if (!Number.isSafeInteger(leaseMs) || leaseMs < SHORTEST_LEASE_MS || leaseMs > LONGEST_TIMER_MS) {
     throw invalidOption(`--lease takes whole milliseconds, from ${SHORTEST_LEASE_MS}ms to 24d`);
   }
-  if (onNotice !== undefined && typeof onNotice !== "function") throw invalidOption("onNotice takes a function");
+  checkCallbacks(options, ["onNotice"]);
   const threads = parseCount(options.threads ?? defaultThreads(), "--threads", 1);
   const rules: Rules = {
     budgetBytes: shareOfMemory(parseMemory(options.memory), threads),

@@ -1,5 +1,6 @@
 import type { Consumer, ConsumerConfig, JetStreamManager } from "@nats-io/jetstream";
 import { invalidOption } from "../../common/errors.js";
+import { tell } from "../../common/tell.js";
 
 const CONSUMER_NOT_FOUND = 10014;
 /** The server's own default, 1,000, would allow one batch at a time. */
@@ -32,11 +33,14 @@ export async function bindConsumer(manager: JetStreamManager, wanted: Wanted): P
     info = await add({ ...filters, deliver_policy: "by_start_sequence", opt_start_seq });
   } else if (!info) {
     info = await add({ durable_name: name });
-    onNotice?.(`created the consumer ${name}, which reads ${stream} from its start`);
+    tell(onNotice, `created the consumer ${name}, which reads ${stream} from its start`);
   }
   const { max_ack_pending: limit = -1 } = info.config;
   if (limit > 0 && limit < FEW_ACK_PENDING) {
-    onNotice?.(`the consumer ${name} allows ${limit} unacked messages; raise max_ack_pending if batches do not fill`);
+    tell(
+      onNotice,
+      `the consumer ${name} allows ${limit} unacked messages; raise max_ack_pending if batches do not fill`,
+    );
   }
   return manager.jetstream().consumers.get(stream, info.name);
 }

@@ -3,11 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Consumer, ConsumerConfig } from "@nats-io/jetstream";
 import type { NatsConnection } from "@nats-io/transport-node";
 import type { Message } from "../../batch/types.js";
-import { MillraceError, messageOf } from "../../common/errors.js";
-import { importOptional } from "../../common/import-optional.js";
+import { invalidOption, MillraceError, messageOf } from "../../common/errors.js";
+import { explainMissing } from "../../common/import-optional.js";
 import { redactUrl } from "../../common/redact-url.js";
+import { tell } from "../../common/tell.js";
+import { waitAtMost } from "../../common/timers.js";
+import { untilAborted } from "../../common/until-aborted.js";
 import { Inbox } from "../inbox.js";
-import { parseUrl, requireText, unlessAborted } from "../opening.js";
+import { parseUrl, requireText } from "../opening.js";
 import type { RawRecord } from "../raw-record.js";
 import type { OpenOptions, Source } from "../types.js";
 import { bindConsumer } from "./consumer.js";
@@ -42,9 +45,14 @@ export async function openNatsSource(options: NatsSourceOptions): Promise<Source
   requireText(options.stream, "stream");
   requireText(options.consumer, "consumer");
   const url = parseUrl(address);
-  const [{ connect, credsAuthenticator }, { jetstreamManager }] = await importOptional(PACKAGES, () =>
-    Promise.all([import("@nats-io/transport-node"), import("@nats-io/jetstream")]),
-  );
+  // The client would take any other scheme for plain NATS, and no host for this machine.
+  if (!/^(nats|tls):$/.test(url.protocol) || !url.host) {
+    throw invalidOption(`a NATS server's URL is nats://HOST[:PORT] or tls://HOST[:PORT], not "${redactUrl(address)}"`);
+  }
+  const [{ connect, credsAuthenticator }, { jetstreamManager }] = await Promise.all([
+    import("@nats-io/transport-node").catch(explainMissing(PACKAGES)),
+    import("@nats-io/jetstream").catch(explainMissing(PACKAGES)),
+  ]);
   let connecting: Promise<NatsConnection> | undefined;
   try {
     const [user, pass] = [url.username, url.password].map(decodeURIComponent);
@@ -59,9 +67,9 @@ export async function openNatsSource(options: NatsSourceOptions): Promise<Source
       ...(url.protocol === "tls:" && { tls: {} }),
       ...options.client,
     });
-    const connection = await unlessAborted(connecting, signal);
+    const connection = await untilAborted(connecting, signal);
     const manager = await jetstreamManager(connection, { checkAPI: false });
-    const consumer = await unlessAborted(bindConsumer(manager, options), signal);
+    const consumer = await untilAborted(bindConsumer(manager, options), signal);
     return new NatsSource(connection, consumer, (await consumer.info(true)).config, options.onNotice);
   } catch (cause) {
     void connecting?.then((connection) => connection.close()).catch(() => {});
@@ -145,7 +153,7 @@ class NatsSource implements Source {
   /** A failed pull is a passing fault, unless the consumer is gone. */
   async #recover(error: unknown): Promise<void> {
     if (this.#inbox.ended) return;
-    this.onNotice?.(`cannot pull from NATS: ${messageOf(error)}; trying again`);
+    tell(this.onNotice, `cannot pull from NATS: ${messageOf(error)}; trying again`);
     await sleep(RETRY_MS);
     await this.consumer.info().catch((cause: unknown) => {
       if (!isNotFound(cause)) return;
@@ -155,8 +163,8 @@ class NatsSource implements Source {
 
   async #watchConnection(): Promise<void> {
     for await (const { type } of this.connection.status()) {
-      if (type === "disconnect" && !this.#closed) this.onNotice?.("lost the connection to NATS; reconnecting");
-      if (type === "reconnect") this.onNotice?.("reconnected to NATS");
+      if (type === "disconnect" && !this.#closed) tell(this.onNotice, "lost the connection to NATS; reconnecting");
+      if (type === "reconnect") tell(this.onNotice, "reconnected to NATS");
     }
     const cause = await this.connection.closed();
     const message = `the connection to NATS closed: ${messageOf(cause)}`;
@@ -168,7 +176,7 @@ class NatsSource implements Source {
     // Draining first withdraws the open pull, so that what is handed back goes to another loader.
     const drained = this.connection.drain().catch(() => {});
     this.#leases.close();
-    await Promise.race([drained, sleep(CLOSE_MS, undefined, { ref: false })]);
+    await waitAtMost(drained, CLOSE_MS);
     await this.connection.close();
   }
 }

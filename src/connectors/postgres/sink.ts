@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Pool, PoolClient } from "pg";
 import { InvalidRowsError } from "../../batch/invalid-rows-error.js";
 import { invalidOption, MillraceError, messageOf, throwIfAborted } from "../../common/errors.js";
-import { importOptional } from "../../common/import-optional.js";
+import { explainMissing } from "../../common/import-optional.js";
 import { redactUrl } from "../../common/redact-url.js";
+import { untilAborted } from "../../common/until-aborted.js";
 import { fieldsOf } from "../exact-json.js";
-import { parseUrl, requireText, unlessAborted } from "../opening.js";
+import { parseUrl, requireText } from "../opening.js";
 import { encodeEach, throwIfRefused } from "../refusals.js";
 import type { OpenOptions, Sink, SinkContext, SinkRow } from "../types.js";
 import { CopyEncoder } from "./copy-encoder.js";
@@ -24,6 +26,7 @@ export interface PostgresSinkOptions extends OpenOptions {
   client?: Record<string, unknown>;
 }
 
+const PACKAGES = "pg pg-copy-streams";
 /** Bad values, broken constraints and check options, values past a limit, and what a trigger raises. */
 const ROW_FAULT = /^(?:22...|23...|44000|54000|54001|P0001)$/;
 const NO_UNIQUE_INDEX = "42P10";
@@ -36,9 +39,10 @@ export async function openPostgresSink(options: PostgresSinkOptions): Promise<Si
   const { url, signal } = options;
   requireText(options.table, "table");
   if (url !== undefined) parseUrl(url);
-  const [pg, copyStreams] = await importOptional("pg pg-copy-streams", () =>
-    Promise.all([import("pg"), import("pg-copy-streams")]),
-  );
+  const [pg, copyStreams] = await Promise.all([
+    import("pg").catch(explainMissing(PACKAGES)),
+    import("pg-copy-streams").catch(explainMissing(PACKAGES)),
+  ]);
   const pool = new pg.default.Pool({
     connectionString: url,
     fallback_application_name: "millrace",
@@ -52,7 +56,7 @@ export async function openPostgresSink(options: PostgresSinkOptions): Promise<Si
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const sink = new PostgresSink(pool, new Loader(copyStreams.from), options);
   try {
-    await unlessAborted(sink.verify(signal), signal);
+    await untilAborted(sink.verify(signal), signal);
     return sink;
   } catch (cause) {
     void sink.close();
@@ -109,11 +113,9 @@ class PostgresSink implements Sink {
       if (performance.now() - this.#describedAtMs > DESCRIBE_EVERY_MS) this.#table = undefined;
       let encoded = this.#table && this.#encode(this.#table, rows);
       if (!encoded || encoded.sawUnknownField) {
-        // A column may have been added since the table was last described.
+        // A column may have been added or renamed since the table was last described.
         const table = await this.#describe(client);
-        if (table.columns.length !== encoded?.table.columns.length || encoded.refused.length > 0) {
-          encoded = this.#encode(table, rows);
-        }
+        if (!encoded || !isDeepStrictEqual(table, encoded.table)) encoded = this.#encode(table, rows);
       }
       if (encoded.copies.length > 0) await this.#loader[action](client, encoded.table, encoded.copies);
       return encoded.refused;
@@ -146,7 +148,7 @@ class PostgresSink implements Sink {
     let isSound = false;
     try {
       throwIfAborted(signal);
-      const result = await unlessAborted(work(client), signal);
+      const result = await untilAborted(work(client), signal);
       isSound = true;
       return result;
     } catch (error) {

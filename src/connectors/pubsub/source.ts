@@ -1,7 +1,7 @@
 import type { Message as Delivered } from "@google-cloud/pubsub";
 import type { Message } from "../../batch/types.js";
 import { type ErrorCode, MillraceError, messageOf, throwIfAborted } from "../../common/errors.js";
-import { importOptional } from "../../common/import-optional.js";
+import { explainMissing } from "../../common/import-optional.js";
 import { parseCount } from "../../common/units.js";
 import { Inbox } from "../inbox.js";
 import { requireText } from "../opening.js";
@@ -28,7 +28,7 @@ export async function openPubSubSource(options: PubSubSourceOptions): Promise<So
   requireText(options.subscription, "subscription");
   const maxMessages = parseCount(options.maxLeased ?? 20_000, "maxLeased", 1);
   const maxBytes = parseCount(options.maxLeasedBytes ?? 256 * 2 ** 20, "maxLeasedBytes", 1);
-  const { PubSub, Duration } = await importOptional("@google-cloud/pubsub", () => import("@google-cloud/pubsub"));
+  const { PubSub, Duration } = await import("@google-cloud/pubsub").catch(explainMissing("@google-cloud/pubsub"));
   throwIfAborted(options.signal);
   const client = new PubSub({ projectId: options.project, ...options.client });
   const subscription = client.subscription(options.subscription, {

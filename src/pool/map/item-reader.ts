@@ -1,7 +1,13 @@
 import type { Change } from "../../common/change.js";
 import { nowMs } from "../../common/clock.js";
 import type { MillraceError } from "../../common/errors.js";
-import { closeSource, type OpenSource, openSource, type Source, sourceError } from "../open-source.js";
+import {
+  type AnyIterable,
+  closeIterable,
+  type OpenIterable,
+  openIterable,
+  sourceError,
+} from "../../common/iterables.js";
 import { weigh } from "./weigh.js";
 
 export const MAX_GROUP_BYTES = 1 << 20;
@@ -12,7 +18,7 @@ const CLOCK_STRIDE = 32;
 /** Gathers the items of a source into groups, and signals a change when there is one to take or the source has ended. */
 export class ItemReader<Item> {
   error: MillraceError | undefined;
-  readonly #source: OpenSource<Item>;
+  readonly #source: OpenIterable<Item>;
   readonly #change: Change;
   #items: Item[] = [];
   #bytes = 0;
@@ -23,8 +29,8 @@ export class ItemReader<Item> {
   #isDue = false;
   #hasEnded = false;
 
-  constructor(items: Source<Item>, change: Change) {
-    this.#source = openSource(items, "items");
+  constructor(items: AnyIterable<Item>, change: Change) {
+    this.#source = openIterable(items, "items");
     this.#change = change;
   }
 
@@ -50,7 +56,7 @@ export class ItemReader<Item> {
   async close(): Promise<void> {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
-    const closing = closeSource(this.#source);
+    const closing = closeIterable(this.#source);
     // A source closes only after its pending read, which may never return.
     if (!this.#isReading) await closing;
   }

@@ -1,8 +1,8 @@
 import { Change } from "../../common/change.js";
 import { MillraceError, throwIfAborted } from "../../common/errors.js";
+import type { AnyIterable } from "../../common/iterables.js";
 import type { Executor, Job, TaskReference } from "../executor.js";
 import { failureError } from "../failure-error.js";
-import type { Source } from "../open-source.js";
 import type { CommonOptions } from "../options.js";
 import type { Group, GroupResult, ItemEvent, MapSetup } from "../protocol.js";
 import { ItemReader, MAX_GROUP_BYTES } from "./item-reader.js";
@@ -19,9 +19,9 @@ const OVERRUN = 5;
 const GROUPS_AHEAD = 4;
 const ITEMS_AHEAD_OF_SLOW_ITEM = 32;
 
-export interface MapJob<Item, Event> extends CommonOptions<Item, Event> {
+interface MapJob<Item, Event> extends CommonOptions<Item, Event> {
   task: TaskReference;
-  items: Source<Item>;
+  items: AnyIterable<Item>;
   shared?: unknown;
   workerUrl: URL;
 }
@@ -35,6 +35,7 @@ interface PendingGroup<Item> extends Group<Item> {
 export class MapRun<Item, Result, Event> {
   readonly #executor: Executor;
   readonly #job: MapJob<Item, Event>;
+  readonly #attempts: number;
   readonly #groupMs: number;
   readonly #change = new Change();
   readonly #reader: ItemReader<Item>;
@@ -57,6 +58,7 @@ export class MapRun<Item, Result, Event> {
   constructor(executor: Executor, job: MapJob<Item, Event>) {
     this.#executor = executor;
     this.#job = job;
+    this.#attempts = job.retry?.attempts ?? 1;
     this.#groupMs = executor.inProcess ? LOCAL_GROUP_MS : REMOTE_GROUP_MS;
     this.#reader = new ItemReader(job.items, this.#change);
   }
@@ -106,7 +108,8 @@ export class MapRun<Item, Result, Event> {
   }
 
   #describeJob(): Job<Group<Item>, GroupResult<Result>, ItemEvent<Event>> {
-    const { task, shared, workerUrl, retries, timeoutMs, transfer, onEvent } = this.#job;
+    const { task, shared, workerUrl, timeoutMs, transfer, onEvent } = this.#job;
+    const attempts = this.#attempts;
     const sliceMs = this.#groupMs * OVERRUN;
     return {
       task: { module: workerUrl.href, exportName: "mapGroup" },
@@ -114,11 +117,11 @@ export class MapRun<Item, Result, Event> {
       parts: this.#groups(),
       shared: { task, shared, sliceMs } satisfies MapSetup,
       ordered: false,
-      retries,
+      attempts,
       // The last item of a group starts within the slice, and gets its full time.
       timeoutMs: timeoutMs && timeoutMs + sliceMs,
       signal: this.#stopper.signal,
-      transfer: transfer && !retries ? ({ items }) => items.flatMap((item) => transfer(item)) : undefined,
+      transfer: transfer && attempts === 1 ? ({ items }) => items.flatMap((item) => transfer(item)) : undefined,
       onResult: (result, part) => this.#onResult(result, part),
       onEvent: onEvent && (({ event, index }) => onEvent(event, index)),
     };
@@ -167,7 +170,7 @@ export class MapRun<Item, Result, Event> {
     }
     const index = group.start + results.length;
     const failures = (results.length > 0 ? 0 : group.failures) + (failure ? 1 : 0);
-    if (failure && (failures > (this.#job.retries ?? 0) || failure.code === "TASK_NOT_LOADED")) {
+    if (failure && (failures >= this.#attempts || failure.code === "TASK_NOT_LOADED")) {
       if (index < (this.#failedItem?.index ?? Infinity)) {
         this.#failedItem = { index, error: failureError(failure, this.#job.task, `item ${index}`, { index }) };
       }

@@ -1,5 +1,6 @@
 import type { TransferListItem } from "node:worker_threads";
 import { nowMs } from "../../common/clock.js";
+import { isThenable } from "../../common/is-thenable.js";
 import type { TaskContext } from "../executor.js";
 import type { Failure, Group, GroupResult, ItemEvent, MapSetup } from "../protocol.js";
 import { describeFailure } from "./describe-failure.js";
@@ -44,8 +45,4 @@ export async function mapGroup(
     elapsedMs = nowMs() - startMs;
   }
   return { results, elapsedMs, failure };
-}
-
-function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return typeof value === "object" && typeof (value as PromiseLike<unknown> | null)?.then === "function";
 }

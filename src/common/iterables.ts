@@ -1,11 +1,11 @@
-import { invalidOption, MillraceError, messageOf } from "../common/errors.js";
+import { invalidOption, MillraceError, messageOf } from "./errors.js";
 
-export type Source<Value> = Iterable<Value> | AsyncIterable<Value>;
+export type AnyIterable<Value> = Iterable<Value> | AsyncIterable<Value>;
 
-export type OpenSource<Value> =
+export type OpenIterable<Value> =
   { isAsync: false; iterator: Iterator<Value> } | { isAsync: true; iterator: AsyncIterator<Value> };
 
-export function openSource<Value>(source: Source<Value>, name: string): OpenSource<Value> {
+export function openIterable<Value>(source: AnyIterable<Value>, name: string): OpenIterable<Value> {
   const { [Symbol.asyncIterator]: openAsync, [Symbol.iterator]: open } = Object(source);
   if (openAsync) return { isAsync: true, iterator: openAsync.call(source) };
   if (open) return { isAsync: false, iterator: open.call(source) };
@@ -13,7 +13,7 @@ export function openSource<Value>(source: Source<Value>, name: string): OpenSour
 }
 
 /** Lets a source that is left early clean up. Its own failure to do so must not hide why it was left. */
-export async function closeSource({ iterator }: OpenSource<unknown>): Promise<void> {
+export async function closeIterable({ iterator }: OpenIterable<unknown>): Promise<void> {
   try {
     await iterator.return?.();
   } catch {}

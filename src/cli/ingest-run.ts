@@ -39,7 +39,7 @@ export async function runIngest(source: string, sink: string, flags: IngestFlags
       ...options,
       signal,
       onProgress: (metrics) => log.status(metrics),
-      onNotice: (message) => log.notice(message),
+      onNotice: ({ message }) => log.notice(message),
       onError: (error, { willRetry }) => log.problem(`${error.message}; ${willRetry ? "trying again" : "giving up"}`),
       onInvalid: ({ data, error }) => log.problem(`${data.origin}: ${error.message}`),
     });

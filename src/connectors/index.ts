@@ -5,4 +5,4 @@ export { type IngestOptions, type IngestResult, ingest } from "./ingest.js";
 export { openJsonLinesSource } from "./json-lines-source.js";
 export { type Provenance, RawRecord } from "./raw-record.js";
 export { openStoreSink, type StoreSinkOptions } from "./store-sink.js";
-export type { OpenOptions, Sink, SinkContext, SinkRow, Source } from "./types.js";
+export type { ConnectorNotice, OpenOptions, Sink, SinkContext, SinkRow, Source } from "./types.js";

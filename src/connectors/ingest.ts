@@ -85,7 +85,7 @@ export async function ingest(
     keep(batcher);
     if (options.metrics) {
       const { url } = keep(await serveMetrics([batcher], options.metrics));
-      tell(onNotice, `serving metrics at ${url}`);
+      tell(onNotice, { kind: "serving", message: `serving metrics at ${url}` });
     }
     await run(batcher, source, limits, options);
     const resumePoint = source.resumePoint?.();

@@ -26,9 +26,14 @@ export interface Sink extends AsyncDisposable {
   close(): Promise<void>;
 }
 
+export interface ConnectorNotice {
+  kind: "no-server" | "resumed" | "server-error" | "created" | "low-limit" | "serving";
+  message: string;
+}
+
 export interface OpenOptions {
   /** Gives up connecting. */
   signal?: AbortSignal;
   /** Hears what an operator would want in a log: a lost connection, a consumer or table created. */
-  onNotice?(message: string): void;
+  onNotice?(notice: ConnectorNotice): void;
 }

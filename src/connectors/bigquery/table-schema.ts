@@ -1,5 +1,6 @@
 import type { Table } from "@google-cloud/bigquery";
 import { tell } from "../../common/tell.js";
+import type { OpenOptions } from "../types.js";
 import type { Field } from "./schema.js";
 
 const NOT_FOUND = 404;
@@ -13,7 +14,7 @@ export class TableSchema {
 
   constructor(
     private readonly table: Table,
-    private readonly onNotice: ((message: string) => void) | undefined,
+    private readonly onNotice: OpenOptions["onNotice"],
   ) {}
 
   async read(): Promise<void> {
@@ -36,7 +37,10 @@ export class TableSchema {
       const schema = { fields: [...fields] };
       // If another loader got there first, by the etag or the name, this fails and the write is tried again.
       await (this.fields ? this.table.setMetadata({ schema, etag: this.#etag }) : this.table.create({ schema }));
-      tell(this.onNotice, `${this.fields ? "added columns to" : "created"} the table ${this.table.id}`);
+      tell(this.onNotice, {
+        kind: "created",
+        message: `${this.fields ? "added columns to" : "created"} the table ${this.table.id}`,
+      });
       await this.read();
     });
     this.#lastChange = change.catch(() => {});

@@ -1,17 +1,17 @@
 import type { Consumer, ConsumerConfig, JetStreamManager } from "@nats-io/jetstream";
 import { invalidOption } from "../../common/errors.js";
 import { tell } from "../../common/tell.js";
+import type { OpenOptions } from "../types.js";
 
 const CONSUMER_NOT_FOUND = 10014;
 /** The server's own default, 1,000, would allow one batch at a time. */
 const MAX_ACK_PENDING = 100_000;
 const FEW_ACK_PENDING = 2000;
 
-interface Wanted {
+interface Wanted extends OpenOptions {
   stream: string;
   consumer: string;
   peek?: boolean;
-  onNotice?(message: string): void;
 }
 
 /** Finds or creates the durable consumer; for peeking, a passing copy of it that leaves its state alone. */
@@ -33,14 +33,14 @@ export async function bindConsumer(manager: JetStreamManager, wanted: Wanted): P
     info = await add({ ...filters, deliver_policy: "by_start_sequence", opt_start_seq });
   } else if (!info) {
     info = await add({ durable_name: name });
-    tell(onNotice, `created the consumer ${name}, which reads ${stream} from its start`);
+    tell(onNotice, { kind: "created", message: `created the consumer ${name}, which reads ${stream} from its start` });
   }
   const { max_ack_pending: limit = -1 } = info.config;
   if (limit > 0 && limit < FEW_ACK_PENDING) {
-    tell(
-      onNotice,
-      `the consumer ${name} allows ${limit} unacked messages; raise max_ack_pending if batches do not fill`,
-    );
+    tell(onNotice, {
+      kind: "low-limit",
+      message: `the consumer ${name} allows ${limit} unacked messages; raise max_ack_pending if batches do not fill`,
+    });
   }
   return manager.jetstream().consumers.get(stream, info.name);
 }

@@ -153,7 +153,7 @@ class NatsSource implements Source {
   /** A failed pull is a passing fault, unless the consumer is gone. */
   async #recover(error: unknown): Promise<void> {
     if (this.#inbox.ended) return;
-    tell(this.onNotice, `cannot pull from NATS: ${messageOf(error)}; trying again`);
+    tell(this.onNotice, { kind: "server-error", message: `cannot pull from NATS: ${messageOf(error)}; trying again` });
     await sleep(RETRY_MS);
     await this.consumer.info().catch((cause: unknown) => {
       if (!isNotFound(cause)) return;
@@ -163,8 +163,9 @@ class NatsSource implements Source {
 
   async #watchConnection(): Promise<void> {
     for await (const { type } of this.connection.status()) {
-      if (type === "disconnect" && !this.#closed) tell(this.onNotice, "lost the connection to NATS; reconnecting");
-      if (type === "reconnect") tell(this.onNotice, "reconnected to NATS");
+      if (type === "disconnect" && !this.#closed)
+        tell(this.onNotice, { kind: "no-server", message: "lost the connection to NATS; reconnecting" });
+      if (type === "reconnect") tell(this.onNotice, { kind: "resumed", message: "reconnected to NATS" });
     }
     const cause = await this.connection.closed();
     const message = `the connection to NATS closed: ${messageOf(cause)}`;

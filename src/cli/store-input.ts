@@ -1,12 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { constants, createReadStream } from "node:fs";
-import { access, stat } from "node:fs/promises";
+import { access } from "node:fs/promises";
 import { addAbortSignal } from "node:stream";
 import { abortError, MillraceError } from "../common/errors.js";
 import { ioError } from "../common/io-error.js";
 import { lineBatches } from "../common/line-batches.js";
-import { openText } from "../records/input/decode.js";
-import { Peekable } from "../records/input/peekable.js";
+import { textIfFile } from "../records/input/decode.js";
 import type { NewEvent, Store } from "../store/index.js";
 import { MAX_EVENT_BYTES } from "../store/stage.js";
 
@@ -51,12 +50,11 @@ export async function appendLines(store: Store, topic: string, files: string[], 
 
 async function* readEvents(path: string, topic: string, signal: AbortSignal): AsyncGenerator<NewEvent[], void> {
   const file = path === STANDARD_INPUT ? "standard input" : path;
-  const isFile = path !== STANDARD_INPUT && (await stat(path).catch(() => undefined))?.isFile();
   const input = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 18 });
   try {
-    addAbortSignal(signal, input);
-    // Looking ahead in a pipe would hold back its first events.
-    const text = isFile ? await openText(new Peekable(input), file, undefined) : input;
+    // Its reader meets the error too; this keeps one that comes before then from being thrown.
+    addAbortSignal(signal, input).on("error", () => {});
+    const text = path === STANDARD_INPUT ? input : await textIfFile(input, path);
     for await (const { lines, firstLine } of lineBatches(text, { file, maxLineBytes: MAX_EVENT_BYTES })) {
       const bad = lines.findIndex((line) => !isUtf8(line));
       const good = bad < 0 ? lines : lines.slice(0, bad);

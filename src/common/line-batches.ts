@@ -19,7 +19,7 @@ const CR = 0x0d;
 const BOM = Buffer.from("\uFEFF");
 
 /**
- * Cuts a byte stream into lines ended by LF, CRLF or the end of the input, a batch for each chunk that ends a line.
+ * Cuts a byte stream into lines ended by LF, CRLF, CR where there is no LF, or the end of the input, a batch for each chunk that ends a line.
  * The lines before one that is too long come out first, and then the error.
  */
 export async function* lineBatches(
@@ -30,7 +30,7 @@ export async function* lineBatches(
   let unended: Buffer[] = [];
   let unendedBytes = 0;
 
-  for await (const chunk of withLastLineEnded(input)) {
+  for await (const chunk of withLastLineEnded(withLineFeeds(input, maxLineBytes))) {
     const lines: Buffer[] = [];
     let start = 0;
     let tooLong = false;
@@ -65,11 +65,28 @@ export async function* lineBatches(
   }
 }
 
-async function* withLastLineEnded(input: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer, void> {
+/** Holds the first line back until it is known how lines end; it could not have gone out sooner anyway. */
+async function* withLineFeeds(input: AsyncIterable<Uint8Array>, maxLineBytes: number): AsyncGenerator<Buffer, void> {
+  const held: Buffer[] = [];
+  let heldBytes = 0;
+  let lineEnd: number | undefined;
+  const translated = (chunk: Buffer): Buffer =>
+    lineEnd === LF ? chunk : Buffer.from(chunk.toString("latin1").replaceAll("\r", "\n"), "latin1");
+  for await (const { buffer, byteOffset, length } of input) {
+    const chunk = Buffer.from(buffer, byteOffset, length);
+    held.push(chunk);
+    heldBytes += length;
+    lineEnd ??= chunk.includes(LF) ? LF : heldBytes > maxLineBytes + BOM.length + 1 ? CR : undefined;
+    if (lineEnd) yield* held.splice(0).map(translated);
+  }
+  yield* held.map(translated);
+}
+
+async function* withLastLineEnded(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer, void> {
   let lastByte = LF;
   for await (const chunk of input) {
     lastByte = chunk.at(-1) ?? lastByte;
-    yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    yield chunk;
   }
   if (lastByte !== LF) yield Buffer.of(LF);
 }

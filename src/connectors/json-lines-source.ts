@@ -5,6 +5,7 @@ import type { Message } from "../batch/types.js";
 import type { MillraceError } from "../common/errors.js";
 import { ioError } from "../common/io-error.js";
 import { lineBatches } from "../common/line-batches.js";
+import { textIfFile } from "../records/input/decode.js";
 import { type Provenance, RawRecord } from "./raw-record.js";
 import type { Source } from "./types.js";
 
@@ -17,7 +18,7 @@ export async function openJsonLinesSource(input: string | AsyncIterable<Uint8Arr
   if (typeof input !== "string")
     return new JsonLinesSource(input, input === process.stdin ? "standard input" : "input");
   const file = await open(input).catch((cause: unknown) => Promise.reject(ioError("open", input, cause)));
-  return new JsonLinesSource(file.createReadStream({ highWaterMark: CHUNK_BYTES }), input);
+  return new JsonLinesSource(file.createReadStream({ highWaterMark: CHUNK_BYTES }), input, true);
 }
 
 class Line implements Message<RawRecord>, Provenance {
@@ -56,11 +57,13 @@ class JsonLinesSource implements Source {
   constructor(
     private readonly input: AsyncIterable<Uint8Array>,
     readonly name: string,
+    private readonly isNamedByPath = false,
   ) {}
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Message<RawRecord>[], void> {
     try {
-      for await (const { lines, firstLine } of lineBatches(this.input, { file: this.name })) {
+      const text = this.isNamedByPath ? await textIfFile(this.input, this.name) : this.input;
+      for await (const { lines, firstLine } of lineBatches(text, { file: this.name })) {
         const page: Line[] = [];
         for (let index = 0; index < lines.length; index++) {
           if (!isBlank(lines[index])) page.push(new Line(lines[index], this, firstLine + index));

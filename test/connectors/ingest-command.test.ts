@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { openStore } from "millrace/store";
 import { expect, onTestFinished, test } from "vitest";
 import { millrace } from "../support/cli.js";
@@ -29,6 +30,16 @@ test("standard input keeps its order, whatever its byte order mark, line ends an
   const input = `\uFEFF${lines.join("\r\n \t\r\n\r\n")}`;
   expect(millrace(["ingest", "-", `${address}?topic=t`, "--max-items=70", "--quiet"], { input }).stderr).toBe("");
   expect(read("t")).toEqual(lines);
+});
+
+test.each([
+  ["gzipped", gzipSync('{"a":"ü"}\n[2]\n')],
+  ["UTF-16", Buffer.from('\uFEFF{"a":"ü"}\r\n[2]\r\n', "utf16le")],
+  ["ended by CRs", '{"a":"ü"}\r[2]\r'],
+])("a file that is %s gives the same rows", (_, bytes) => {
+  const { address, read } = scratchStore();
+  expect(millrace(["ingest", scratchFile(bytes), address, "--quiet"]).stderr).toBe("");
+  expect(read()).toEqual(['{"a":"ü"}', "[2]"]);
 });
 
 test("a field picks the topic, and invalid rows are appended to the dead-letter file", () => {

@@ -25,3 +25,11 @@ test.each([1, 100])("a long line is refused after the lines before it, in chunks
     expect(found).toEqual(["1:ok"]);
   }
 });
+
+test.each([1, 4, 100])("with no LF, CR ends a line, in chunks of %i bytes", async (size) => {
+  for (const maxLineBytes of [3, 1000]) {
+    const found = [];
+    await readInto(found, chunksOf("abc\r\r€\rde\rf\r", size), { maxLineBytes });
+    expect(found).toEqual(["1:abc", "2:", "3:€", "4:de", "5:f"]);
+  }
+});

@@ -2,6 +2,7 @@
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { MillraceError } from "../../common/errors.js";
+import { stat } from "../../common/files.js";
 import { Peekable } from "./peekable.js";
 
 export const SIGNATURE_BYTES = 256;
@@ -45,6 +46,11 @@ export async function openText(raw: Peekable, name: string, given: string | unde
   const bytes = isGzip(await raw.peek(2)) ? new Peekable(inflate(raw, name)) : raw;
   const encoding = encodingOf(await bytes.peek(SIGNATURE_BYTES), name, given);
   return encoding === "utf-8" ? bytes : new Peekable(decode(bytes, name, encoding));
+}
+
+/** The text of a regular file. Anything else passes as it is, since looking ahead in a pipe would hold its lines back. */
+export async function textIfFile(bytes: AsyncIterable<Uint8Array>, path: string): Promise<AsyncIterable<Uint8Array>> {
+  return (await stat(path)).isFile() ? openText(new Peekable(bytes), path, undefined) : bytes;
 }
 
 async function* inflate(compressed: AsyncIterable<Uint8Array>, name: string): AsyncGenerator<Uint8Array> {

@@ -142,6 +142,7 @@ export class Binding {
   /** `maxCount` is the most that one `read` will ask for. */
   cursor(family: Family, range: KeyRange, snapshot: NativeSnapshot, maxCount: number): Cursor {
     this.throwIfClosed();
+    snapshot.retain();
     const addon = this.#addon;
     const { gte = UNBOUNDED, lt = UNBOUNDED, lte = UNBOUNDED, reverse = false } = range;
     const iterator = addon.iteratorInit();
@@ -188,7 +189,6 @@ export class Binding {
       close: () => (closing ??= close()),
     };
     this.#cursors.add(cursor);
-    snapshot.retain();
     this.#use.retain();
     return cursor;
   }

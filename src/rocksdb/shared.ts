@@ -1,3 +1,5 @@
+import { MillraceError } from "../common/errors.js";
+
 /** A value with counted references, of which its maker holds the first. */
 export class Shared<Value> {
   readonly value: Value;
@@ -10,6 +12,8 @@ export class Shared<Value> {
   }
 
   retain(): this {
+    // Native code would crash on a freed value.
+    if (this.#references === 0) throw new MillraceError("CLOSED", "a native resource was used after it was freed");
     this.#references++;
     return this;
   }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Cursor, Entry } from "../rocksdb/binding.js";
+import { type Cursor, closedError, type Entry } from "../rocksdb/binding.js";
 import type { FamilyView } from "../rocksdb/pages.js";
 import { blockRange, fetchBlocks, missingError } from "./blocks.js";
 import { blockKey } from "./format.js";
@@ -17,7 +17,10 @@ interface Lookups {
   values: Promise<(Buffer | undefined)[]>;
 }
 
-/** Gets the blocks for the topics of one read, with as few native calls as its number of topics allows. */
+/**
+ * Gets the blocks for the topics of one read, with as few native calls as its number of topics allows. `page` and
+ * `block` must be called and awaited within `inTurn`.
+ */
 export class BlockFetcher {
   readonly view: FamilyView;
   /** The iterators that stay open between pages, if the topics are few enough. */
@@ -32,13 +35,19 @@ export class BlockFetcher {
     this.#cursors = topicCount <= MAX_CURSORS ? new Map() : undefined;
   }
 
-  /** Runs work that fetches blocks, when little enough other such work is under way. */
+  /**
+   * Runs work that fetches blocks, when little enough other such work is under way. A read does not wait long for its
+   * fetches when it ends, so work that has begun keeps the snapshot, and the rest is refused.
+   */
   async inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#freeTurns > 0) this.#freeTurns--;
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    const snapshot = this.#isClosed ? undefined : this.view.snapshot.retain();
     try {
+      if (!snapshot) throw closedError(this.view.binding.folder);
       return await work();
     } finally {
+      snapshot?.release();
       const next = this.#waiting.pop();
       if (next) next();
       else this.#freeTurns++;
@@ -82,13 +91,10 @@ export class BlockFetcher {
   #gatherLookups(): Lookups {
     const { binding, family, snapshot } = this.view;
     const keys: Buffer[] = [];
-    snapshot.retain();
-    const values = nextTurn()
-      .then(() => {
-        if (this.#lookups?.keys === keys) this.#lookups = undefined;
-        return binding.getMany(family, keys, snapshot);
-      })
-      .finally(() => snapshot.release());
+    const values = nextTurn().then(() => {
+      if (this.#lookups?.keys === keys) this.#lookups = undefined;
+      return binding.getMany(family, keys, snapshot);
+    });
     return { keys, values };
   }
 }

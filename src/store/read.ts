@@ -36,7 +36,8 @@ export function startRead(
     const positions = new Map<string, number>();
     while (held) {
       const moment = await held;
-      yield* readMoment(moment, query, positions);
+      if (stop.aborted) return;
+      yield* readMoment(moment, query, positions, stop);
       release();
       if (!watch) return;
       for (const topic of moment.topics) positions.set(topic.name, endOf(topic).lastId);
@@ -52,6 +53,7 @@ async function* readMoment(
   moment: Moment,
   query: Query,
   positions: ReadonlyMap<string, number>,
+  stop: AbortSignal,
 ): AsyncGenerator<StoredEvent[], void> {
   const { since, until, reverse, limit, readAheadBytes } = query;
   const spans = moment.topics
@@ -70,6 +72,8 @@ async function* readMoment(
   const queues = wanted.map(({ topic }, index) => new EventQueue(topic.name, reverse, tags?.of(index) ?? PLAIN_IDS));
   const pages = wanted.map((span, index) => new TopicScan(span, plan).ids(queues[index]));
   const options = { descending: reverse, assumeSorted: true, prefetch: 1, batchSize: Math.min(limit, BATCH_EVENTS) };
+  const closeFetcher = (): void => fetcher.close();
+  stop.addEventListener("abort", closeFetcher);
   try {
     if (tags) for await (const merged of mergeBatchesAsync(pages, options)) yield toEvents(merged, tags.mask, queues);
     else {
@@ -77,6 +81,7 @@ async function* readMoment(
         yield toEvents(sources, -1, queues);
     }
   } finally {
+    stop.removeEventListener("abort", closeFetcher);
     fetcher.close();
   }
 }

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { openDatabase } from "millrace/rocksdb";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { scratchFolder } from "../support/scratch.js";
 
 /** A database that is closed when the test ends. */
@@ -39,3 +40,37 @@ export function damage(folder, extension, text) {
   }
   throw new Error(`no ${extension} file holds "${text}"`);
 }
+
+/**
+ * Counts the native snapshots and iterators that are open, and the uses of a snapshot after it was freed, which seldom
+ * crash. `onRead` runs as each native read starts.
+ */
+export function watchAddon() {
+  const addon = createRequire(createRequire(import.meta.url).resolve("rocksdb-native"))("./binding.js");
+  const counts = { snapshots: 0, iterators: 0, usesAfterFree: 0 };
+  const watch = { counts, onRead() {} };
+  const freed = new Set();
+  const effects = {
+    snapshotCreate: () => counts.snapshots++,
+    snapshotDestroy(snapshot) {
+      counts.snapshots--;
+      freed.add(snapshot);
+    },
+    iteratorOpen: () => counts.iterators++,
+    iteratorClose: () => counts.iterators--,
+    iteratorRead: () => watch.onRead(),
+    read: () => watch.onRead(),
+  };
+  for (const [name, effect] of Object.entries(effects)) {
+    const original = addon[name];
+    const spy = vi.spyOn(addon, name).mockImplementation((...args) => {
+      if (args.some((arg) => freed.has(arg))) counts.usesAfterFree++;
+      effect(...args);
+      return original(...args);
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+  return watch;
+}
+
+export const NOTHING_HELD = { snapshots: 0, iterators: 0, usesAfterFree: 0 };

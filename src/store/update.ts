@@ -80,8 +80,9 @@ export class Update {
     const joining = topics.filter(
       (topic) => topic.tail && hasBlocks(topic) && topic.record.lastBlockBytes < SMALL_BLOCK_BYTES,
     );
-    const values = await binding.getMany(family, joining.map(lastKey));
-    const lastBlocks = new Map(joining.map((topic, index) => [topic, soundBlock(values[index], binding.folder)]));
+    // One damaged table block fails the whole lookup, and then none of these topics is joined.
+    const values = await binding.getMany(family, joining.map(lastKey)).catch(ignoreDamage);
+    const lastBlocks = new Map(joining.map((topic, index) => [topic, soundBlock(values?.[index], binding.folder)]));
     for (const topic of topics) {
       if (!topic.tail) continue;
       const last = lastBlocks.get(topic);
@@ -172,12 +173,16 @@ export class Update {
   }
 }
 
-/** A damaged block is left as it is, for a read to report. It must not stop newer events from being packed. */
 function soundBlock(value: Buffer | undefined, folder: string): Run | undefined {
   try {
     return value && decodeBlock(value, folder, () => "a block");
   } catch (error) {
-    if (error instanceof MillraceError) return undefined;
-    throw error;
+    return ignoreDamage(error);
   }
+}
+
+/** A block that cannot be read is left as it is, for a read to report. It must not stop newer events from being packed. */
+function ignoreDamage(error: unknown): undefined {
+  if (error instanceof MillraceError && (error.code === "DAMAGED" || error.code === "VERSION_MISMATCH")) return;
+  throw error;
 }

@@ -101,6 +101,26 @@ test("a flipped bit in a table file is reported", async () => {
   });
 });
 
+test("a flipped bit in a last block is reported by its lookup, and does not stop newer events from being packed", async () => {
+  const path = storePath();
+  const first = await open(path);
+  await first.append([{ topic: "t", data: "to be damaged" }]);
+  // Compacting twice leaves RocksDB nothing to rewrite by itself, which would meet the damage and stop all writes.
+  await first.compact();
+  // These keep the damage away from the table blocks that opening reads.
+  await first.append(["u", "v"].map((topic) => ({ topic, data: Buffer.alloc(20_000) })));
+  await first.compact();
+  await first.close();
+  damage(path, ".sst", "to be damaged");
+  const second = await open(path);
+  await second.append([{ topic: "t", data: "newer" }]);
+  await expect(collect(second.read("t"))).rejects.toMatchObject({ code: "DAMAGED" });
+  await second.close();
+  const third = await open(path);
+  expect(await idsOf(third.read("t", { gt: 1 }))).toEqual([4]);
+  await expect(collect(third.read("t"))).rejects.toMatchObject({ code: "DAMAGED" });
+});
+
 test("a flipped bit in the log stops the opening, unless the later appends may be given up", async () => {
   const path = keptStore();
   damage(path, ".log", '{"order":1501,');

@@ -9,7 +9,7 @@ import { createTree } from "./tree.js";
 import { createWindows } from "./windows.js";
 
 /** Items for the caller (values, or one whole batch), or the reason why there are none yet. */
-export type Step = ArrayLike<unknown> | Obstacle;
+type Step = ArrayLike<unknown> | Obstacle;
 
 /**
  * The core of every merge. It never waits, and it hands out all that it has merged before it asks a source for more:

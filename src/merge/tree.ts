@@ -6,7 +6,7 @@ import type { Windows } from "./windows.js";
  * match there; node 0 holds the winner, and the sources are the leaves. Replacing the winner replays only its own
  * path, one comparison a level.
  */
-export interface Tree {
+interface Tree {
   /**
    * Writes up to `limit` slots into the first half of `order`, and returns how many: none once every source has ended.
    * It stops at the end of a window and before a value out of order, and needs `replace()` before it runs again.

@@ -13,7 +13,7 @@ const LOG_FILE = /^\d+\.log$/;
 const DATA_FILE = /^\d+\.(log|sst)$/;
 const OPEN_ATTEMPTS = 100;
 
-export interface FolderOptions extends BindingOptions {
+interface FolderOptions extends BindingOptions {
   create: boolean;
   signal: AbortSignal | undefined;
 }

@@ -12,7 +12,7 @@ export type Producer<Item> = (stop: AbortSignal) => AsyncIterable<Item[]>;
 /** The readers that are open on one database or store, so that closing it can fail them. */
 export type OpenReaders = Set<{ fail(error: MillraceError): void }>;
 
-export interface ReaderOptions {
+interface ReaderOptions {
   readers: OpenReaders;
   /** Runs once, whether or not the producer ever started. */
   release(): void;

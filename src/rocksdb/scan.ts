@@ -33,12 +33,12 @@ export interface ScanSettings {
 }
 
 /** The keys from `gte` up to but not including `lt`. Every kind of bound comes down to this. */
-export interface Interval {
+interface Interval {
   gte: Buffer;
   lt: Buffer | undefined;
 }
 
-export interface Seek {
+interface Seek {
   target: Buffer;
   atOrAfter: boolean;
 }

@@ -27,7 +27,7 @@ export interface Scan<Item> extends ClosableIterator<Item> {
 }
 
 /** What a database shares with its snapshots. */
-export interface Context {
+interface Context {
   binding: Binding;
   families: Map<string, Family>;
   readers: OpenReaders;

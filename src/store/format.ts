@@ -17,7 +17,7 @@ export interface TopicRecord {
   lastTime: number;
   /** The size of the last block's events, or 0 if there is no block. */
   lastBlockBytes: number;
-  /** The id before the last block's first, plus one. Any id from this on is found by that block's key, with no search. */
+  /** A kept id from this up to `lastId` is in the last block, and so is found by its key with no search. */
   lastBlockFrom: number;
 }
 
@@ -77,22 +77,22 @@ export function numberOfKey(key: Buffer): number {
 
 export function encodeBlock(runs: readonly Run[], arena: Arena): Buffer {
   const value = arena.take(LAYOUT_BYTES + MAX_RUN_HEADER_BYTES + totalSize(runs));
-  return seal(value, writeRun(value, 1, runs));
+  return withLayout(value, writeRun(value, LAYOUT_BYTES, runs));
 }
 
 export function decodeBlock(value: Buffer, folder: string, what: () => string): Run {
-  return unseal(value, folder, what, readRun);
+  return decodeValue(value, folder, what, readRun);
 }
 
 export function encodeRecord(record: TopicRecord, arena: Arena): Buffer {
   const value = arena.take(LAYOUT_BYTES + RECORD_FIELDS.length * MAX_VARINT_BYTES);
-  let at = 1;
+  let at = LAYOUT_BYTES;
   for (const field of RECORD_FIELDS) at = writeVarint(value, at, record[field]);
-  return seal(value, at);
+  return withLayout(value, at);
 }
 
 export function decodeRecord(value: Buffer, folder: string, topic: string): TopicRecord {
-  return unseal(
+  return decodeValue(
     value,
     folder,
     () => `the record of topic "${topic}"`,
@@ -114,16 +114,16 @@ export function encodeJournalEntry(parts: readonly TopicRuns[], arena: Arena): B
   for (const { name, runs } of parts)
     size += MAX_VARINT_BYTES + 3 * name.length + MAX_RUN_HEADER_BYTES + totalSize(runs);
   const value = arena.take(size);
-  let at = writeVarint(value, 1, parts.length);
+  let at = writeVarint(value, LAYOUT_BYTES, parts.length);
   for (const { name, runs } of parts) {
     at = writeVarint(value, at, Buffer.byteLength(name));
     at = writeRun(value, at + value.write(name, at), runs);
   }
-  return seal(value, at);
+  return withLayout(value, at);
 }
 
 export function decodeJournalEntry(value: Buffer, folder: string, sequence: number): TopicRuns[] {
-  return unseal(
+  return decodeValue(
     value,
     folder,
     () => `journal entry ${sequence}`,
@@ -183,13 +183,18 @@ function readRun(reader: ByteReader): Run {
   return run;
 }
 
-/** Puts the layout before a body that runs from offset 1 up to `end`. RocksDB checksums all that it stores. */
-function seal(value: Buffer, end: number): Buffer {
+/** Puts the layout before a body that ends at `end`. There is no checksum, because RocksDB has its own. */
+function withLayout(value: Buffer, end: number): Buffer {
   value[0] = LAYOUT;
   return value.subarray(0, end);
 }
 
-function unseal<Body>(value: Buffer, folder: string, what: () => string, read: (reader: ByteReader) => Body): Body {
+function decodeValue<Body>(
+  value: Buffer,
+  folder: string,
+  what: () => string,
+  read: (reader: ByteReader) => Body,
+): Body {
   if (value[0] > LAYOUT) throw newerFormatError(folder, `${what()} has layout ${value[0]}`);
   const reader = new ByteReader(value, LAYOUT_BYTES);
   const body = read(reader);

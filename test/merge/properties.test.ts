@@ -103,6 +103,21 @@ test("typed arrays merge as a stable sort does, down to the sign of zero", async
   await fc.assert(property, { seed: 2, numRuns: 200 });
 });
 
+test("fractions in plain arrays merge as a stable sort does, whether or not compare orders them by value", async () => {
+  const keys = fc.constantFrom(
+    (n) => n,
+    (n) => -n,
+    Math.floor,
+    Math.abs,
+  );
+  const property = fc.asyncProperty(shapes, fc.record(flags), keys, async (shape, options, key) => {
+    const arrays = makeSources(shape).map((values) => stableSort([values.map((n) => n / 4)], { ...options, key }));
+    const compare = (a, b) => key(a) - key(b);
+    await expectEveryWay(arrays, { ...options, compare }, shape, stableSort(arrays, { ...options, key }));
+  });
+  await fc.assert(property, { seed: 4, numRuns: 100 });
+});
+
 test("a value out of order is reported where it stands, after exactly the values before it", async () => {
   const kinds = fc.constantFrom([Array, {}], [Array, { compare: ascending }], [Float64Array, {}]);
   const property = fc.asyncProperty(shapes, kinds, fc.nat(), fc.nat(), async (shape, [Class, options], x, y) => {

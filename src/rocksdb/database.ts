@@ -2,7 +2,7 @@ import { invalidOption, MillraceError } from "../common/errors.js";
 import { type Binding, closedError, type NativeSnapshot, type Operation } from "./binding.js";
 import { checkPath, openFolder } from "./folder.js";
 import { LogSyncer } from "./log-syncer.js";
-import { type Bytes, copyBytes, parseFlag } from "./options.js";
+import { type Bytes, checkOptions, copyBytes, parseFlag } from "./options.js";
 import { type FamilyOption, Snapshot, View } from "./view.js";
 
 export interface DatabaseOptions {
@@ -31,6 +31,7 @@ export type Change =
 
 export async function openDatabase(path: string, options: DatabaseOptions = {}): Promise<Database> {
   checkPath(path);
+  checkOptions(options, ["families", "readOnly", "create", "sync", "salvage"]);
   const { families = [], signal } = options;
   if (!Array.isArray(families) || !families.every((name) => typeof name === "string" && /^\P{Cc}+$/u.test(name))) {
     throw invalidOption("families takes an array of names, without control characters");

@@ -1,9 +1,17 @@
 import { invalidOption, MillraceError } from "../common/errors.js";
 import { mergeBatchesAsync } from "../merge/index.js";
 import type { Entry } from "./binding.js";
-import { parseFlag, parseWhole } from "./options.js";
+import { checkOptions, parseFlag, parseWhole } from "./options.js";
 import type { ClosableIterator, Reader } from "./reader.js";
-import { parseInterval, parseReadAhead, parseSeek, type ScanRange, type ScanSettings, scanPages } from "./scan.js";
+import {
+  parseInterval,
+  parseReadAhead,
+  parseSeek,
+  SCAN_SETTINGS_OPTIONS,
+  type ScanRange,
+  type ScanSettings,
+  scanPages,
+} from "./scan.js";
 import { OPEN_READER, View } from "./view.js";
 
 /** The part of the key to order by: all of it, what follows its first bytes, or its last bytes. */
@@ -42,6 +50,7 @@ function openMerge(from: View, scans: readonly ScanRange[], options: MergeScansO
   if (!(from instanceof View) || !Array.isArray(scans)) {
     throw invalidOption("mergeScans takes a database or a snapshot, then an array of ranges");
   }
+  checkOptions(options, [...SCAN_SETTINGS_OPTIONS, "orderBy"]);
   const reverse = parseFlag(options.reverse, "reverse", false);
   const readAhead = parseReadAhead(options, scans.length);
   const { length, isSuffix } = parseOrder(options.orderBy);

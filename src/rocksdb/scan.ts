@@ -43,6 +43,9 @@ interface Seek {
   atOrAfter: boolean;
 }
 
+export const SCAN_RANGE_OPTIONS = ["family", "gt", "gte", "lt", "lte", "prefix", "seek", "seekMode"];
+export const SCAN_SETTINGS_OPTIONS = ["reverse", "limit", "readAheadBytes", "readAheadEntries"];
+
 const FIRST_KEY = Buffer.alloc(0);
 const MAX_READ_AHEAD_ENTRIES = 2 ** 16;
 

@@ -1,13 +1,15 @@
 import { invalidOption, MillraceError } from "../common/errors.js";
 import type { Binding, Entry, Family, NativeSnapshot } from "./binding.js";
 import { DEFAULT_FAMILY } from "./folder.js";
-import { type Bytes, copyBytes, parseFlag, parseWhole } from "./options.js";
+import { type Bytes, checkOptions, copyBytes, parseFlag, parseWhole } from "./options.js";
 import type { FamilyView } from "./pages.js";
 import { type ClosableIterator, type OpenReaders, type Producer, Reader } from "./reader.js";
 import {
   parseInterval,
   parseReadAhead,
   parseSeek,
+  SCAN_RANGE_OPTIONS,
+  SCAN_SETTINGS_OPTIONS,
   type ScanRange,
   type ScanSettings,
   type SeekMode,
@@ -89,6 +91,7 @@ export abstract class View {
   }
 
   #scan<Item>(options: ScanOptions, iterate: (reader: Reader<Entry>) => ClosableIterator<Item>): Scan<Item> {
+    checkOptions(options, [...SCAN_RANGE_OPTIONS, ...SCAN_SETTINGS_OPTIONS]);
     const reverse = parseFlag(options.reverse, "reverse", false);
     const bounds = parseInterval(options);
     const readAhead = parseReadAhead(options);

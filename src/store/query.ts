@@ -1,7 +1,7 @@
 // Checks what callers pass to reads and trims, and brings it to one form.
 import { invalidOption } from "../common/errors.js";
 import { parseDuration } from "../common/units.js";
-import { parseFlag, parseWhole } from "../rocksdb/options.js";
+import { checkOptions, parseFlag, parseWhole } from "../rocksdb/options.js";
 import type { Selection } from "./source.js";
 import { topicProblem } from "./stage.js";
 import { ALL_TOPICS, type ReadOptions, type Time, type Topics, type TrimOptions } from "./types.js";
@@ -50,7 +50,7 @@ export function parseTopics(topics: Topics): Selection {
 }
 
 export function parseQuery(options: ReadOptions): Query {
-  checkNames(options, READ_OPTIONS);
+  checkOptions(options, READ_OPTIONS);
   const query: Query = {
     low: Math.max(0, Math.floor(parseId(options.gt, "gt", -1)) + 1, Math.ceil(parseId(options.gte, "gte", 0))),
     high: parseHigh(options),
@@ -69,7 +69,7 @@ export function parseQuery(options: ReadOptions): Query {
 }
 
 export function parseTrim(options: TrimOptions = {}): TrimBounds {
-  checkNames(options, TRIM_OPTIONS);
+  checkOptions(options, TRIM_OPTIONS);
   const { lt, lte, until, olderThan } = options;
   if ((lt ?? lte ?? until ?? olderThan) === undefined) throw invalidOption("trim needs lt, lte, until or olderThan");
   const age =
@@ -80,14 +80,6 @@ export function parseTrim(options: TrimOptions = {}): TrimBounds {
     high: parseHigh(options),
     until: Math.min(parseTime(until, "until", Infinity), Math.ceil(Date.now() - age)),
   };
-}
-
-/** A misspelt bound would otherwise read too much, or trim too much. */
-export function checkNames(options: object, known: readonly string[]): void {
-  if (typeof options !== "object" || options === null) throw invalidOption("the options must be an object");
-  const unknown = Object.keys(options).find((name) => name !== "signal" && !known.includes(name));
-  if (unknown !== undefined)
-    throw invalidOption(`there is no option "${unknown}": the options are ${known.join(", ")} and signal`);
 }
 
 function parseHigh({ lt, lte }: { lt?: number; lte?: number }): number {

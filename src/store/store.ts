@@ -3,12 +3,12 @@ import { compareUtf8 } from "../merge/index.js";
 import { closedError } from "../rocksdb/binding.js";
 import { readOnlyError } from "../rocksdb/database.js";
 import { checkPath } from "../rocksdb/folder.js";
-import { parseFlag } from "../rocksdb/options.js";
+import { checkOptions, parseFlag } from "../rocksdb/options.js";
 import { type ClosableIterator, type OpenReaders, Reader } from "../rocksdb/reader.js";
 import { loadCatalog } from "./catalog.js";
 import { openStoreFolder } from "./folder.js";
 import { Observer } from "./observer.js";
-import { checkNames, parseQuery, parseTopics, parseTrim } from "./query.js";
+import { parseQuery, parseTopics, parseTrim } from "./query.js";
 import { startRead } from "./read.js";
 import type { Source } from "./source.js";
 import { describeTopic } from "./topic.js";
@@ -27,7 +27,7 @@ import { Writer } from "./writer.js";
 /** Opens the store in a folder. A writer creates it if need be; only one at a time can have it open. */
 export async function openStore(path: string, options: StoreOptions = {}): Promise<Store> {
   checkPath(path);
-  checkNames(options, ["readOnly", "create", "sync", "salvage"]);
+  checkOptions(options, ["readOnly", "create", "sync", "salvage"]);
   const sync = parseFlag(options.sync, "sync", true);
   const settings = {
     readOnly: parseFlag(options.readOnly, "readOnly", false),

@@ -51,6 +51,16 @@ test("seek moves an open scan either way, under its snapshot", async () => {
   expect(() => scan.seek("a")).toThrow(expect.objectContaining({ code: "CLOSED" }));
 });
 
+test("a misspelt option, or a controller in place of its signal, is refused at the call", async () => {
+  const db = await databaseWith(["a"]);
+  const refusal = expect.objectContaining({ code: "INVALID_OPTION" });
+  for (const options of [{ reversed: true }, { signal: new AbortController() }]) {
+    expect(() => db.scan(options)).toThrow(refusal);
+    expect(() => mergeScans(db, [{}], options)).toThrow(refusal);
+  }
+  await expect(open(undefined, { readonly: true })).rejects.toEqual(refusal);
+});
+
 test("batches keep to the read-ahead, and an entry larger than it still arrives", async () => {
   const db = await open();
   await db.putMany(numbered(500).map((key) => ({ key, value: Buffer.alloc(95) })));

@@ -110,6 +110,7 @@ test("bad options are refused at the call", async () => {
     { follow: true, reverse: true },
     { from: 1 },
     { after: {} },
+    { signal: new AbortController() },
   ]) {
     expect(() => store.read("t", options)).toThrow(expect.objectContaining({ code: "INVALID_OPTION" }));
   }

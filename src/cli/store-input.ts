@@ -72,7 +72,7 @@ async function* readEvents(path: string, topic: string, signal: AbortSignal): As
   } catch (cause) {
     throw signal.aborted ? abortError(signal) : ioError("read", file, cause);
   } finally {
-    if (isFile) input.destroy();
+    if (path !== STANDARD_INPUT) input.destroy();
   }
 }
 

@@ -91,6 +91,14 @@ export function readTextKey(at: usize, out: ByteList): usize {
   return end;
 }
 
+/** As `readTextKey`, for a key that `pushBytesKey` wrote. */
+export function readBytesKey(at: usize, out: ByteList): usize {
+  for (let byte = load<u8>(at++); byte !== 0; byte = load<u8>(at++)) {
+    out.push<u8>(byte === 0xff ? load<u8>(at++) + 0xfd : byte - 1);
+  }
+  return at;
+}
+
 export function pushNumberKey(out: ByteList, number: Numeral): void {
   const count = number.count;
   if (count === 0) {

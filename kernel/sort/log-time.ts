@@ -1,11 +1,14 @@
 import { ByteList } from "../memory/byte-list";
 import {
   COLON,
+  COMMA,
   findByte,
   headMask,
   isBlank,
   isDigit,
   isLetter,
+  MINUS,
+  PLUS,
   POINT,
   QUOTE,
   SPACE,
@@ -113,10 +116,12 @@ export class LogTime {
 
   private remember(start: usize, end: usize): void {
     known.length = UNKNOWN;
-    const isIso = load<u8>(start, 4) === 0x2d && load<u8>(start, 13) === COLON && load<u8>(start, 16) === COLON;
+    const isIso = load<u8>(start, 4) === MINUS && load<u8>(start, 13) === COLON && load<u8>(start, 16) === COLON;
     if (!isIso || timeStyle.pattern.length > 0 || time.at < start + 19) return;
+    // Whether a sign and digits are an offset may turn on bytes beyond those that are compared.
+    if (startsSignedNumber(time.at + usize(load<u8>(time.at) === SPACE))) return;
     let decimals = 0;
-    const hasMark = time.at > start + 20 && (load<u8>(start, 19) & 0xfd) === 0x2c;
+    const hasMark = time.at > start + 20 && (load<u8>(start, 19) | (POINT ^ COMMA)) === POINT;
     while (hasMark && isDigit(load<u8>(start + decimals, 20))) decimals++;
     // After a zone, only the next two bytes could change the reading; with none, a zone or AM could still follow.
     const lookahead: usize = !time.hasOffset ? 5 : load<u8>(time.at) === SPACE ? 1 : 2;
@@ -135,6 +140,10 @@ export class LogTime {
 }
 
 export const logTime = new LogTime();
+
+function startsSignedNumber(at: usize): bool {
+  return (load<u8>(at) === PLUS || load<u8>(at) === MINUS) && isDigit(load<u8>(at, 1));
+}
 
 /** Passes over a terminal's colour codes. */
 function skipColours(at: usize, end: usize): usize {

@@ -10,8 +10,8 @@ import {
   OTHER_TAG,
   pushBytesKey,
   pushNumberKey,
+  readBytesKey,
   readNumberKey,
-  readTextKey,
   readTimeKeyNanoseconds,
   readTimeKeySeconds,
   reverseValueKey,
@@ -96,7 +96,7 @@ export class SortKey {
     const start = at + usize(isOther);
     if (this.descending) invertBytes(start, end);
     let next = start + TIME_KEY_BYTES;
-    if (isText || isOther) next = readTextKey(start, out);
+    if (isText || isOther) next = readBytesKey(start, out);
     else if (this.kind === ValueKind.Time) printTimeKey(start, out);
     else {
       next = readNumberKey(start, numeral);

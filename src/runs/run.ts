@@ -82,12 +82,10 @@ export function shareOfMemory(memoryBytes: number, threads: number): number {
 /** Stores the runs that a kernel writes. All that spill go to one file, so that many runs need few descriptors. */
 export class RunCollector<Label extends object = object> {
   #runs: (Run & Label)[] = [];
-  readonly #file: ScratchFile;
 
   /** `label` adds to each run what its reader must know. */
   constructor(kernel: Kernel, space: RunSpace, label: () => Label = () => ({}) as Label) {
     const file = new ScratchFile(space.folder);
-    this.#file = file;
     let store: Run["store"];
     let length = 0;
     const Memory = space.freeBytes.buffer instanceof SharedArrayBuffer ? SharedArrayBuffer : ArrayBuffer;
@@ -98,10 +96,11 @@ export class RunCollector<Label extends object = object> {
     };
     kernel.hooks.writeRun = (bytes) => {
       if (store instanceof Uint8Array) copyInto(store, length, bytes);
-      else file.append(bytes);
+      else appendOrClose(file, bytes);
       length += bytes.length;
     };
     kernel.hooks.endRun = (marks) => {
+      file.close();
       this.#runs.push({ store, bytes: length, marks: Uint8Array.from(marks), ...label() });
     };
   }
@@ -110,8 +109,17 @@ export class RunCollector<Label extends object = object> {
   take(): (Run & Label)[] {
     const runs = this.#runs;
     this.#runs = [];
-    this.#file.close();
     return runs;
+  }
+}
+
+/** The thread may outlive the job, and a file that it held open would keep a full disk full. */
+function appendOrClose(file: ScratchFile, bytes: Uint8Array): void {
+  try {
+    file.append(bytes);
+  } catch (error) {
+    file.close();
+    throw error;
   }
 }
 

@@ -73,7 +73,8 @@ export async function arrange(job: OpenJob, terms: Terms): Promise<Arranged> {
     isCrLf ??= hasCrLf;
     const mode = modeOf(input);
     const label = !terms.label ? "" : mode === "record" ? labelPrefix(input.name, model) : input.name;
-    inputs.push({ ...input, mode, label, keepsCr: syntax === "lines" && !hasCrLf, timePlace: timePlaces[place] ?? 0 });
+    const keepsCr = syntax === "lines" && !hasCrLf && !input.dialect.bareCrEndsLine;
+    inputs.push({ ...input, mode, label, keepsCr, timePlace: timePlaces[place] ?? 0 });
   }
 
   // Lines that are written differently can be compared only column by column.

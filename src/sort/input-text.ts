@@ -27,8 +27,9 @@ export async function withDescriptors<Result>(
   const descriptors: Descriptors = new Map();
   try {
     for (const input of inputs) {
-      if (input.path && descriptors.size < most && !descriptors.has(input.path))
-        descriptors.set(input.path, open(input));
+      // A temporary file that only empty inputs were unpacked into does not exist.
+      if (input.path === undefined || input.start === input.end) continue;
+      if (descriptors.size < most && !descriptors.has(input.path)) descriptors.set(input.path, open(input));
     }
     return await work(descriptors);
   } finally {

@@ -9,6 +9,8 @@ import { parseTimeBound } from "./time-bound.js";
 
 /** Its nanoseconds fit in 64 bits. */
 const WIDEST_WINDOW_MS = 9e12;
+/** MISSING_TAG of kernel/order/keys.ts. It follows every time, but lies in no range of them. */
+const MISSING_KEY = Uint8Array.of(0xff);
 
 /** Merges inputs that are each sorted by the same keys. Of equal keys, those of an earlier input come first. */
 export async function mergeFiles(inputs: Input | readonly Input[], options: MergeFilesOptions): Promise<OrderSummary> {
@@ -23,11 +25,12 @@ export async function mergeFiles(inputs: Input | readonly Input[], options: Merg
   };
   if (byTime && (terms.keys.length > 0 || terms.reverse)) throw invalidOption("--by-time takes no --by or --reverse");
   const settings = checkReadOptions(options);
+  const openEnd = since === undefined ? undefined : MISSING_KEY;
   const rules: MergeRules = {
     isStrict: false,
     windowMs: window === undefined ? 0 : Math.min(parseDuration(window, "--window"), WIDEST_WINDOW_MS),
     since: since === undefined ? undefined : parseTimeBound(since, "--since", settings),
-    until: until === undefined ? undefined : parseTimeBound(until, "--until", settings),
+    until: until === undefined ? openEnd : parseTimeBound(until, "--until", settings),
   };
   return writeOrdered(inputs, options, terms, (job, arranged, add) => runMerge(job, arranged, terms, rules, add));
 }

@@ -1,13 +1,15 @@
 // How the output of a sort or merge is written, which the first input settles.
+
 import { MillraceError } from "../common/errors.js";
 import type { Source } from "../records/input/source.js";
+import { MAX_RECORD_BYTES } from "../records/limits.js";
 import type { PlannedInput } from "../records/plan.js";
 import { formatRows } from "../records/row-format.js";
 import type { Layout } from "../records/sniff/layout.js";
 
 const CR = 0x0d;
 const LF = 0x0a;
-const LINE_HEAD_BYTES = [4096, 65_536];
+const LINE_HEAD_BYTES = [2 ** 12, 2 ** 16, 2 ** 20, MAX_RECORD_BYTES + 2];
 const KINDS = { delimited: "a table", jsonl: "JSON Lines", lines: "plain lines" };
 
 /** Records of another kind, or with other columns, could not be written under the first input's header. */
@@ -36,11 +38,12 @@ export function withoutLineEnd(line: Uint8Array): Buffer {
   return Buffer.from(line.subarray(0, end));
 }
 
-/** Judged by the first line; undefined when that has no end. */
+/** Judged by the first line; undefined when that has no line feed. */
 export async function endsLinesWithCrLf(source: Source): Promise<boolean | undefined> {
   for (const length of LINE_HEAD_BYTES) {
     const head = await source.head(length);
     if (head.includes(LF)) return head[head.indexOf(LF) - 1] === CR;
+    if (head.length < length || head.subarray(0, -1).includes(CR)) break;
   }
   return undefined;
 }

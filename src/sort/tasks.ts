@@ -56,8 +56,6 @@ export async function sortRecords(
     if (!report.failure) call.flushSorter(sorter);
     return { report, runs: collector.take() };
   } finally {
-    // After a failed write, this closes the temporary file.
-    collector.take();
     kernel.release();
   }
 }

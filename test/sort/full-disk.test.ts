@@ -11,9 +11,11 @@ test("whichever write of a spill fails, nothing is left and the input is whole",
   const tmp = dirname(path);
   const { writeSync } = fs;
   let writesLeft = 0;
+  let failedDescriptor = -1;
   fs.writeSync = (...parameters) => {
-    if (writesLeft-- === 0) throw Object.assign(new Error("full"), { code: "ENOSPC" });
-    return writeSync(...parameters);
+    if (writesLeft-- !== 0) return writeSync(...parameters);
+    failedDescriptor = parameters[0];
+    throw Object.assign(new Error("full"), { code: "ENOSPC" });
   };
   syncBuiltinESMExports();
   onTestFinished(() => {
@@ -29,6 +31,7 @@ test("whichever write of a spill fails, nothing is left and the input is whole",
       (thrown) => thrown,
     );
     if (!error) break;
+    expect(() => fs.fstatSync(failedDescriptor)).toThrow(/EBADF/);
     expect([error.code, fs.readdirSync(tmp), fs.readFileSync(path, "utf8")]).toEqual(["DISK_FULL", ["a.csv"], content]);
   }
   expect(failures).toBeGreaterThan(10);

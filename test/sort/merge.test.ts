@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
+import { mergeFiles } from "millrace";
 import { expect, test } from "vitest";
 import { EXAMPLES } from "../aggregate/support.js";
 import { CLI, millrace } from "../support/cli.js";
@@ -59,6 +60,13 @@ test.each([
     { byTime: true, since: at(1), until: new Date(at(3)) },
     lines([1, 2].map(at)),
   ],
+  ["a range, and no time", { "a.csv": `k,t\na,${at(1)}\nb,\n` }, { by: "t", since: at(0) }, `k,t\na,${at(1)}\n`],
+  [
+    "an offset after a number that is none",
+    { a: "2026-03-01 12:00:00 -01000 a\n2026-03-01 12:00:01 -0100 c\n", b: "2026-03-01 12:30:00 b\n" },
+    { byTime: true },
+    / a\n.* b\n.* c\n$/,
+  ],
   ["labelled lines", { a: `${at(1)} x\n y\n` }, { byTime: true, label: true }, /^\/.*\/a: 2026.* x\n y\n$/],
   [
     "labelled rows",
@@ -84,6 +92,7 @@ test.each([
   [{ "a.csv": "k,n\nb,2\nb,-1\nb,3\n" }, { by: "k:desc,n:desc" }, /line 4: .*"b, 3" comes after "b, -1"/],
   [{ a: lines([0, 2500, 100].map(at)) }, { byTime: true }, /line 3: .*00.1Z" comes after .*02.5Z".*--window 3s/],
   [{ a: lines([0, 9000, 100].map(at)) }, { byTime: true, window: "5s" }, /line 3: .*--window 9s/],
+  [{ a: Buffer.from("b\xffy\na\xfex\n", "latin1") }, {}, /"a\uFFFDx" comes after "b\uFFFDy"/],
   [{ a: "no\ntimes\n" }, { byTime: true }, /--date-format/],
   [{ a: "03/04/2026 12:00 x\n" }, { byTime: true }, /dmy/],
   [{ "a.csv": 'k\na\n"b\nc\n' }, { by: "k" }, /line 3: a quote is never closed/],
@@ -122,6 +131,27 @@ test("agrees with a stable sort in memory, however the inputs are cut", async ()
       chunkSize: 10 + below(900),
     };
     expect(await merged(paths, { by: "k:num", unique, limit, ...resources }), `seed ${seed}`).toBe(csv(expected));
+  }
+});
+
+test("keys that tie in their first bytes are ordered by the rest, then by input", async () => {
+  for (let seed = 0; seed < 30; seed++) {
+    const below = seeded(seed);
+    const alphabet = ["ab", "\x01\x02", "\xfd\xfe\xff"][seed % 3];
+    const word = (length) => Array.from({ length }, () => alphabet[below(alphabet.length)]).join("");
+    const prefixes = [word(6 + below(15)), word(6 + below(15))];
+    const reverse = seed % 2 === 1;
+    const compare = ([a], [b]) => (Number(a > b) - Number(a < b)) * (reverse ? -1 : 1);
+    const inputs = Array.from({ length: [1, 2, 3, 17, 40][seed % 5] }, (_, input) =>
+      Array.from({ length: below(200) }, () => [prefixes[below(2)] + word(below(4)), input]).sort(compare),
+    );
+    const bytesOf = (rows) =>
+      Buffer.from(lines(rows.map(([key, input]) => `${input} ${key} ${"x".repeat(input * 5)}`)), "latin1");
+    const paths = files({ ...inputs.map(bytesOf) });
+    const output = join(dirname(paths[0]), "merged");
+    const resources = below(2) ? inParts() : {};
+    await mergeFiles(paths, { by: "2:text", inputFormat: "lines", reverse, output, ...resources });
+    expect(readFileSync(output).equals(bytesOf(inputs.flat().sort(compare))), `seed ${seed}`).toBe(true);
   }
 });
 
@@ -174,6 +204,11 @@ test.each(["log", "log.gz"])("merges 200 .%s files with 64 descriptors", (extens
     encoding: "utf8",
   });
   expect(text).toBe(lines(keys.sort()));
+});
+
+test("merges many compressed files that hold no records", async () => {
+  const empty = Array.from({ length: 20 }, (_, file) => [`${file}.csv.gz`, gzipSync("k,v\n")]);
+  expect(await merged({ ...Object.fromEntries(empty), "a.csv": "k,v\na,1\n" }, { by: "k" })).toBe("k,v\na,1\n");
 });
 
 test("gives the bytes of GNU sort -m, with standard input among the files", () => {

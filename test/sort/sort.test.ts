@@ -39,6 +39,7 @@ test.each([
     '{"a": {"b":9}}\n{"a":{"b":10}}\n{}\n',
   ],
   ["fields of lines", { "a.log": "x  10\ny 9\n" }, { by: "2" }, "y 9\nx  10\n"],
+  ["lines that end in CR", { a: "a\rb\rc\r" }, { reverse: true }, "c\nb\na\n"],
   ["gzip", { "a.csv.gz": gzipSync("k\nb\na\n") }, { by: "k" }, "k\na\nb\n"],
   [
     "to JSON Lines",
@@ -54,6 +55,11 @@ test.each([
   ["nothing", { "a.csv": "" }, {}, ""],
 ])("%s", async (_, inputs, options, expected) => {
   expect(await sorted(inputs, options)).toBe(expected);
+});
+
+test("CRLF is kept after a very long first line", async () => {
+  const text = await sorted({ "a.log": `${"b".repeat(70_000)}\r\na` });
+  expect(text.replace(/b+/, "b")).toBe("a\r\nb\r\n");
 });
 
 test("the locale has no say", () => {

@@ -4,8 +4,8 @@
 export declare function writeRun(start: usize, length: usize): void;
 /** Announces a run of `bytes` bytes, which `writeRun` then delivers. */
 export declare function beginRun(bytes: f64): void;
-/** Ends the run; `marks` is its index, as `RunWriter` lays it out. */
-export declare function endRun(marks: usize, length: usize): void;
+/** Ends the run; `RunWriter` lays out its index. */
+export declare function endRun(index: usize, length: usize): void;
 /** Reads the next bytes of one input of a merge; 0 means that it has ended. */
 export declare function readRun(input: i32, target: usize, capacity: usize): usize;
 

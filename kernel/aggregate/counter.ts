@@ -1,5 +1,5 @@
+import { isDigit } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { isDigit } from "../memory/bytes";
 import { block, Column } from "../records/block";
 import { cell } from "../records/cell";
 import { spanLength, spanStart } from "../records/span";

@@ -1,7 +1,9 @@
 // Means, variances and deviations: the double nearest to a quotient of exact sums.
+
 import { printDouble, printMoment } from "../host";
+import { LETTER_E, POINT } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { findByte, POINT } from "../memory/bytes";
+import { findByte } from "../memory/bytes";
 import { numeral, powerOfTen } from "../number/numeral";
 import { parseNumber } from "../number/parse";
 import { Statistic } from "./accumulator";
@@ -10,7 +12,6 @@ import { WideMoments } from "./wide-moments";
 
 // Below this, doubles hold integers exactly, and so one division rounds correctly.
 const EXACT_BELOW: f64 = 9007199254740992;
-const LETTER_E: u8 = 0x65;
 const sums = new ByteList();
 
 /** Returns false when the integers are too large for that. */

@@ -6,7 +6,7 @@ import { GROUP_HEADER_BYTES } from "./group";
 import { GroupKey } from "./group-key";
 
 /** What both halves of a group-by, the Aggregator and the Finisher, work from. */
-export class Query {
+class Query {
   filter: Condition | null = null;
   readonly keys: GroupKey[] = [];
   readonly vectors: NumberVector[] = [];

@@ -1,5 +1,5 @@
+import { POINT } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { POINT } from "../memory/bytes";
 import { Numeral, numeral } from "../number/numeral";
 import { Parsed, parseNumber } from "../number/parse";
 import { MISSING_TAG, OTHER_TAG, pushNumberKey, pushTextKey, reverseValueKey } from "../order/keys";

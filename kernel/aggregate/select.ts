@@ -3,7 +3,7 @@
 let randomState: u32 = 0x2545f491;
 
 /** Moves the values below `bound` to the front, without a branch, and returns where the others start. */
-export function partition(start: usize, end: usize, bound: i64): usize {
+function partition(start: usize, end: usize, bound: i64): usize {
   let front = start;
   for (let at = start; at < end; at += 8) {
     const value = load<i64>(at);

@@ -1,7 +1,7 @@
 import { ByteList } from "../memory/byte-list";
 import { Parsed, parseNumber } from "../number/parse";
 import { Format, RowWriter } from "../output/row-writer";
-import { block, Column } from "../records/block";
+import { block, Column, ORDINAL_OFFSET_BITS } from "../records/block";
 import { cell } from "../records/cell";
 import { dialect, Syntax } from "../records/dialect";
 import { JsonPath } from "../records/json-path";
@@ -114,7 +114,7 @@ export function findRecordOver(scanner: Scanner, bytes: usize): usize {
 
 /** Readies the scanned records, which start at `offset` in input number `input`, to be read as blocks. */
 export function beginRecords(scanner: Scanner, input: u32, offset: f64): void {
-  block.ordinalBase = ((<u64>input) << 46) + <u64>offset - <u64>scanner.start;
+  block.ordinalBase = ((<u64>input) << ORDINAL_OFFSET_BITS) + <u64>offset - <u64>scanner.start;
   readerFor(dialect.syntax).begin(scanner);
 }
 
@@ -136,6 +136,10 @@ export function classifyTime(start: usize, length: usize): Parsed {
 
 export function newRowWriter(format: Format, quoteNumbers: bool): RowWriter {
   return new RowWriter(format, quoteNumbers);
+}
+
+export function setDelimiter(writer: RowWriter, delimiter: u8): void {
+  writer.delimiter = delimiter;
 }
 
 export function addSeparator(writer: RowWriter, start: usize, length: usize): void {

@@ -1,5 +1,6 @@
+import { LF } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { compareBytes, findByte, LF } from "../memory/bytes";
+import { compareBytes, findByte } from "../memory/bytes";
 import { Parsed } from "../number/parse";
 import { pushTimeKey, readTimeKeyNanoseconds, readTimeKeySeconds } from "../order/keys";
 import { Merger } from "../order/merger";
@@ -24,10 +25,6 @@ export function addSortKey(column: Column | null, kind: ValueKind, descending: b
 
 export function printSortKey(key: ByteList, out: ByteList): void {
   printKeys(key.start, key.end, out);
-}
-
-export function setDelimiter(writer: RowWriter, delimiter: u8): void {
-  writer.delimiter = delimiter;
 }
 
 export function setLineEnd(isCrLf: bool): void {
@@ -124,7 +121,7 @@ export function heldBytes(intake: Intake): usize {
   return intake.entries.length - intake.readyBytes;
 }
 
-export function lastKey(intake: Intake): ByteList {
+export function greatestKey(intake: Intake): ByteList {
   return intake.greatestKey();
 }
 

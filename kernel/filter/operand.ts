@@ -1,5 +1,6 @@
+import { POINT } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { compareBytes, POINT } from "../memory/bytes";
+import { compareBytes } from "../memory/bytes";
 import { numeral } from "../number/numeral";
 import { numberProblem, Parsed, parseNumber } from "../number/parse";
 import { pushNumberKey, pushTextKey, pushTimeKey } from "../order/keys";

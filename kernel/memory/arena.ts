@@ -1,4 +1,4 @@
-import { SLACK } from "./bytes";
+import { SLACK } from "./layout";
 
 const LINE_BYTES: usize = 64;
 const PAGE_BYTES: usize = 1 << 18;

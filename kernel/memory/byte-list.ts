@@ -1,4 +1,5 @@
-import { copyBytes, SLACK } from "./bytes";
+import { copyBytes } from "./bytes";
+import { SLACK } from "./layout";
 
 const SMALL_BYTES: usize = 1 << 21;
 

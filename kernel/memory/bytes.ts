@@ -1,21 +1,4 @@
-// Byte ranges are an address and a length. Every buffer ends in SLACK spare bytes, so that loops may read, and
-// copies may write, whole vectors past the end of a range.
-
-export const SLACK: usize = 160;
-
-export const TAB: u8 = 0x09;
-export const LF: u8 = 0x0a;
-export const CR: u8 = 0x0d;
-export const SPACE: u8 = 0x20;
-export const QUOTE: u8 = 0x22;
-export const PLUS: u8 = 0x2b;
-export const COMMA: u8 = 0x2c;
-export const MINUS: u8 = 0x2d;
-export const POINT: u8 = 0x2e;
-export const SLASH: u8 = 0x2f;
-export const ZERO: u8 = 0x30;
-export const COLON: u8 = 0x3a;
-export const BACKSLASH: u8 = 0x5c;
+// Byte ranges are an address and a length. These functions go past their ends, into the SLACK of layout.ts.
 
 // 16 clear bytes, 16 set, 16 clear: any vector mask for a head or a tail is one load from here.
 const MASK_STRIP = memory.data<u64>([0, 0, u64.MAX_VALUE, u64.MAX_VALUE, 0, 0], 64);
@@ -40,31 +23,6 @@ export function firstSetLane(lanes: v128): usize {
   const shifted = i16x8.shr_u(lanes, 4);
   const nibbles = i8x16.shuffle(shifted, shifted, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
   return <usize>(ctz(i64x2.extract_lane(nibbles, 0)) >> 2);
-}
-
-export function isDigit(byte: u32): bool {
-  return byte - ZERO < 10;
-}
-
-export function isBlank(byte: u32): bool {
-  return byte === SPACE || byte === TAB;
-}
-
-export function isLineEnd(byte: u32): bool {
-  return byte === LF || byte === CR;
-}
-
-export function lowerCase(letter: u32): u32 {
-  return letter | 0x20;
-}
-
-export function isLetter(byte: u32): bool {
-  return lowerCase(byte) - 0x61 < 26;
-}
-
-export function skipBlanks(at: usize, end: usize): usize {
-  while (at < end && isBlank(load<u8>(at))) at++;
-  return at;
 }
 
 /** May overwrite 16 bytes past the target. For short ranges this beats `memory.copy`, which is a call into C++. */
@@ -128,14 +86,4 @@ export function hasByteFrom(start: usize, length: usize, least: u8): bool {
     if (v128.any_true(i8x16.ge_u(bytes, bound))) return true;
   }
   return false;
-}
-
-/** Whether the bytes at `at` spell `word`, which is in lower case, in either case. */
-export function spells(at: usize, end: usize, word: string): bool {
-  if (end - at < <usize>word.length) return false;
-  for (let index = 0; index < word.length; index++) {
-    const byte = <u32>load<u8>(at + index);
-    if ((isLetter(byte) ? lowerCase(byte) : byte) !== <u32>word.charCodeAt(index)) return false;
-  }
-  return true;
 }

@@ -1,5 +1,6 @@
+import { SPACE } from "./ascii";
 import { ByteList } from "./byte-list";
-import { hasByteFrom, SPACE } from "./bytes";
+import { hasByteFrom } from "./bytes";
 
 // As little-endian integers.
 const NO_BREAK_SPACE = 0xa0c2;

@@ -1,4 +1,4 @@
-import { MINUS } from "../memory/bytes";
+import { MINUS } from "../memory/ascii";
 import { BLOCK_ROWS, block, Column, newRowList, rowAt, setRowAt } from "../records/block";
 import { dialect } from "../records/dialect";
 import { numeral, powerOfTen, SCALED_DIGITS, UNFIT } from "./numeral";

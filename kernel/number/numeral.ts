@@ -1,5 +1,7 @@
+import { MINUS, POINT, ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { copyBytes, MINUS, POINT, SLACK, ZERO } from "../memory/bytes";
+import { copyBytes } from "../memory/bytes";
+import { SLACK } from "../memory/layout";
 
 /** The most digits that a number in the input may have on either side of its point. */
 export const MAX_PLACES = 2000;
@@ -31,11 +33,6 @@ export class Numeral {
   count: i32 = 0;
   /** ASCII digits, with no zero first or last. */
   readonly digits: usize = heap.alloc(MAX_DIGITS + SLACK);
-
-  /** The digit at an index, which is 0 outside the digits. */
-  @inline digitAt(index: i32): i32 {
-    return <u32>index < <u32>this.count ? <i32>load<u8>(this.digits + index) - ZERO : 0;
-  }
 
   get decimals(): i32 {
     return max(this.count - this.point, 0);

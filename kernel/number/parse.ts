@@ -1,18 +1,18 @@
 // The number parser, in two parts: `parsePlain` takes most numbers without a branch, and `parseNumber` takes them all.
 import {
+  APOSTROPHE,
   COMMA,
-  firstSetLane,
   isDigit,
-  lesserOf,
+  LETTER_E,
   lowerCase,
   MINUS,
   PLUS,
   POINT,
   QUOTE,
   SPACE,
-  tailMask,
   ZERO,
-} from "../memory/bytes";
+} from "../memory/ascii";
+import { firstSetLane, lesserOf, tailMask } from "../memory/bytes";
 import { spaceLengthAt } from "../memory/utf8";
 import { Problem } from "../records/block";
 import { cell } from "../records/cell";
@@ -29,8 +29,6 @@ export enum Parsed {
 }
 
 export const NOT_PLAIN: i64 = -1;
-const APOSTROPHE = 0x27;
-const LETTER_E = 0x65;
 // UTF-8, as little-endian integers.
 const RIGHT_QUOTE = 0x9980e2;
 const MINUS_SIGN = 0x9288e2;

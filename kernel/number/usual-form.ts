@@ -1,6 +1,6 @@
 // Most columns write every number with the same count of decimals. With the place of the mark known, two numbers of up
 // to eight digits convert at once, in the halves of a vector, without a branch.
-import { MINUS, ZERO } from "../memory/bytes";
+import { MINUS, ZERO } from "../memory/ascii";
 import { Column } from "../records/block";
 import { spanEnd } from "../records/span";
 

@@ -1,5 +1,5 @@
 import { Arena } from "../memory/arena";
-import { ZERO } from "../memory/bytes";
+import { ZERO } from "../memory/ascii";
 import { MAX_DIGITS, Numeral, powerOfTen, storeDigits } from "./numeral";
 
 const LIMB_DIGITS = 9;

@@ -1,10 +1,10 @@
 import { readRun } from "../host";
 import { ByteList } from "../memory/byte-list";
+import { BADGE_BYTES } from "./badge";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
-import { TICKET_BYTES } from "./ticket";
 
 export const LINEUP_LENGTH: usize = 24;
-/** In place of a ticket's first word. */
+/** In place of a badge's first word. */
 export const LINEUP_END: i64 = -1;
 const EMPTY_LINEUP = memory.data<i64>([LINEUP_END]);
 
@@ -14,8 +14,8 @@ export class Cursor {
   entry: Entry | null = null;
   next: usize = 0;
   end: usize = 0;
-  /** Room for the tickets of the next few entries, and in it the ticket of the one at `next`. */
-  readonly lineup: usize = heap.alloc((LINEUP_LENGTH + 1) * TICKET_BYTES);
+  /** Room for the badges of the next few entries, and in it the badge of the one at `next`. */
+  readonly lineup: usize = heap.alloc((LINEUP_LENGTH + 1) * BADGE_BYTES);
   upcoming: usize = EMPTY_LINEUP;
   private readonly buffer: ByteList;
 

@@ -4,8 +4,9 @@
 //   number   ZERO_TAG, or a tag for the exponent, pairs of digits and 0; all inverted when negative
 //   time     TIME_TAG, seconds and nanoseconds, big-endian
 //   In a key of numbers or times, other text follows OTHER_TAG, and a missing value is MISSING_TAG alone.
+import { ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { findByte, headMask, lesserOf, ZERO } from "../memory/bytes";
+import { findByte, headMask, lesserOf } from "../memory/bytes";
 import { Numeral } from "../number/numeral";
 
 const ZERO_TAG: u8 = 0x80;

@@ -1,11 +1,11 @@
 import { ByteList } from "../memory/byte-list";
 import { compareBytes, copyRecord, equalBytes, lesserOf } from "../memory/bytes";
+import { BADGE_BYTES, GREATEST_WORD, withInput, wordsOf } from "./badge";
 import { Cursor, LINEUP_END, LINEUP_LENGTH } from "./cursor";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
 import { sharedLength } from "./keys";
-import { GREATEST_WORD, TICKET_BYTES, withInput, wordsOf } from "./ticket";
 
-/** A loser tree over runs, whose nodes are tickets. Ties go to the earlier input. */
+/** A loser tree over runs, whose nodes are badges. Ties go to the earlier input. */
 export class Merger {
   private readonly cursors: Cursor[] = [];
   private readonly nodes: ByteList = new ByteList();
@@ -75,9 +75,9 @@ export class Merger {
     if (!winner || !winner.entry) return null;
     if (this.started) {
       winner.advance();
-      const ticket = this.ticketOf(winner);
+      const badge = this.badgeOf(winner);
       const node = (winner.input + this.inputCount) >> 1;
-      winner = this.holderOf(this.replay(node, i64x2.extract_lane(ticket, 0), i64x2.extract_lane(ticket, 1)));
+      winner = this.holderOf(this.replay(node, i64x2.extract_lane(badge, 0), i64x2.extract_lane(badge, 1)));
       this.winner = winner;
     }
     this.started = true;
@@ -99,19 +99,17 @@ export class Merger {
     let input = winner.input;
     let count: u32 = 0;
     for (; at < full; count++) {
-      let ticket = winner.upcoming;
-      if (load<i64>(ticket) === LINEUP_END) {
-        ticket = this.lineUp(winner);
-        if (load<i64>(ticket) === LINEUP_END) break;
+      let badge = winner.upcoming;
+      if (load<i64>(badge) === LINEUP_END) {
+        badge = this.lineUp(winner);
+        if (load<i64>(badge) === LINEUP_END) break;
       }
-      winner.upcoming = ticket + TICKET_BYTES;
+      winner.upcoming = badge + BADGE_BYTES;
       const entry = changetype<Entry>(winner.next);
       winner.entry = entry;
       winner.next = entry.end;
       const node = (input + inputCount) >> 1;
-      input = <i32>(
-        (this.replayWith(nodes, inputMask, node, load<i64>(ticket), load<i64>(ticket, 8), false) & inputMask)
-      );
+      input = <i32>(this.replayWith(nodes, inputMask, node, load<i64>(badge), load<i64>(badge, 8), false) & inputMask);
       winner = load<Cursor>(cursors + (input << 2));
 
       const given = changetype<Entry>(winner.entry);
@@ -132,7 +130,7 @@ export class Merger {
   }
 
   /**
-   * Writes the tickets of a cursor's next few entries that are plainly in the range, and returns where. A match could
+   * Writes the badges of a cursor's next few entries that are plainly in the range, and returns where. A match could
    * otherwise start only after a chain of loads, and the processor cannot read ahead in many inputs at once.
    */
   private lineUp(cursor: Cursor): usize {
@@ -142,9 +140,9 @@ export class Merger {
     const input = cursor.input;
     const inputMask = this.inputMask;
     const end = cursor.end;
-    let ticket = cursor.lineup;
-    const last = ticket + LINEUP_LENGTH * TICKET_BYTES;
-    for (let at = cursor.next; ticket < last && end - at >= ENTRY_HEADER_BYTES; ticket += TICKET_BYTES) {
+    let badge = cursor.lineup;
+    const last = badge + LINEUP_LENGTH * BADGE_BYTES;
+    for (let at = cursor.next; badge < last && end - at >= ENTRY_HEADER_BYTES; badge += BADGE_BYTES) {
       const entry = changetype<Entry>(at);
       const key = entry.key;
       const keyLength = entry.keyLength;
@@ -152,15 +150,15 @@ export class Merger {
       if (at > end) break;
       const words = inline.always(wordsOf(key, keyLength, depth));
       if (high && (i64x2.extract_lane(words, 0) >= highWord || !inline.always(equalBytes(key, high, depth)))) break;
-      v128.store(ticket, inline.always(withInput(words, input, inputMask)));
+      v128.store(badge, inline.always(withInput(words, input, inputMask)));
     }
-    store<i64>(ticket, LINEUP_END);
+    store<i64>(badge, LINEUP_END);
     return cursor.lineup;
   }
 
-  /** Plays the matches below a node, and returns the ticket that wins. */
+  /** Plays the matches below a node, and returns the badge that wins. */
   private build(node: u32): v128 {
-    if (node >= this.inputCount) return this.ticketOf(this.cursors[node - this.inputCount]);
+    if (node >= this.inputCount) return this.badgeOf(this.cursors[node - this.inputCount]);
     const left = this.build(node << 1);
     const right = this.build((node << 1) + 1);
     const leftWins = this.precedes(i64x2.extract_lane(left, 1), i64x2.extract_lane(right, 1));
@@ -168,7 +166,7 @@ export class Merger {
     return leftWins ? left : right;
   }
 
-  /** Plays the words of a new ticket from a node up to the root, and returns the second word of the one that wins. */
+  /** Plays the words of a new badge from a node up to the root, and returns the second word of the one that wins. */
   private replay(node: u32, first: i64, second: i64): i64 {
     return this.replayWith(this.nodes.start, this.inputMask, node, first, second, true);
   }
@@ -196,7 +194,7 @@ export class Merger {
   }
 
   /** Also ends an input that has left the range. */
-  private ticketOf(cursor: Cursor): v128 {
+  private badgeOf(cursor: Cursor): v128 {
     const entry = cursor.entry;
     const high = this.high;
     if (entry) {
@@ -214,7 +212,7 @@ export class Merger {
     return this.cursors[<i32>(second & this.inputMask)];
   }
 
-  /** Compares the entries themselves, given their tickets' second words. */
+  /** Compares the entries themselves, given their badges' second words. */
   private precedes(second: i64, otherSecond: i64): bool {
     const one = this.holderOf(second);
     const other = this.holderOf(otherSecond);

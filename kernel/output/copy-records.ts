@@ -1,5 +1,6 @@
+import { COMMA } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { COMMA, hasByteFrom } from "../memory/bytes";
+import { hasByteFrom } from "../memory/bytes";
 import { block } from "../records/block";
 import { acceptsUtf8, cell } from "../records/cell";
 import { dialect } from "../records/dialect";

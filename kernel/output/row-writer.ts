@@ -1,22 +1,23 @@
-import { ByteList } from "../memory/byte-list";
 import {
+  APOSTROPHE,
+  AT_SIGN,
   BACKSLASH,
   COMMA,
   CR,
-  copyBytes,
-  findByte,
-  firstSetLane,
-  headMask,
+  EQUALS,
   isBlank,
   LF,
   MINUS,
   PLUS,
   POINT,
   QUOTE,
+  SEMICOLON,
   SPACE,
   TAB,
   ZERO,
-} from "../memory/bytes";
+} from "../memory/ascii";
+import { ByteList } from "../memory/byte-list";
+import { copyBytes, findByte, firstSetLane, headMask } from "../memory/bytes";
 import { Parsed, parseNumber } from "../number/parse";
 
 export enum Format {
@@ -26,10 +27,6 @@ export enum Format {
   Json,
 }
 
-const SEMICOLON: u8 = 0x3b;
-const APOSTROPHE: u8 = 0x27;
-const EQUALS: u8 = 0x3d;
-const AT_SIGN: u8 = 0x40;
 const NULL_BYTES: u32 = 0x6c6c756e;
 
 /** Writes cells as rows of text. The host gives the fixed text before each cell and after the last. */

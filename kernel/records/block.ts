@@ -1,9 +1,12 @@
+import { CR, LF } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { CR, LF, SLACK } from "../memory/bytes";
+import { SLACK } from "../memory/layout";
 import { spanEnd, spanStart } from "./span";
 
 /** Few enough rows that their text and every column's vectors stay in the first-level cache. */
 export const BLOCK_ROWS: u32 = 256;
+/** An ordinal is the number of a record's input, and in this many bits below that its offset there. */
+export const ORDINAL_OFFSET_BITS: u64 = 46;
 
 export enum Problem {
   FieldCount,
@@ -69,7 +72,7 @@ export function setRowAt(rows: usize, index: u32, row: u32): void {
 }
 
 /** The rows being worked on, as columns. */
-export class Block {
+class Block {
   rowCount: u32 = 0;
   readonly columns: Column[] = [];
   /** Six u32 for each bad record: its start and end, a Problem, the column's id, and the start and end of the text. */

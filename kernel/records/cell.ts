@@ -1,6 +1,7 @@
 import { printComposed } from "../host";
+import { BACKSLASH, isBlank, LETTER_N, QUOTE, skipBlanks, spells } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { BACKSLASH, findByte, firstSetLane, hasByteFrom, isBlank, QUOTE, skipBlanks, spells } from "../memory/bytes";
+import { findByte, firstSetLane, hasByteFrom } from "../memory/bytes";
 import { isUtf8 } from "../memory/utf8";
 import { block, Column, Problem } from "./block";
 import { dialect, Syntax } from "./dialect";
@@ -9,7 +10,6 @@ import { spanEnd, spanLength, spanOf, spanStart } from "./span";
 
 // UTF-8 for U+0300, below which all text is composed already.
 const FIRST_COMBINING_LEAD: u8 = 0xcc;
-const LETTER_N: u8 = 0x6e;
 
 /** The text that a field stands for. It is valid until the next read. */
 export class Cell {

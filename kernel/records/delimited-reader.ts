@@ -1,4 +1,4 @@
-import { isLineEnd, QUOTE, skipBlanks } from "../memory/bytes";
+import { isLineEnd, QUOTE, skipBlanks } from "../memory/ascii";
 import { BLOCK_ROWS, block, Problem, withoutCr } from "./block";
 import { dialect, NO_COMMENT } from "./dialect";
 import { isIgnored, RecordReader } from "./record-reader";

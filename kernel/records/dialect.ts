@@ -1,3 +1,4 @@
+import { POINT } from "../memory/ascii";
 export enum Syntax {
   Delimited,
   JsonLines,
@@ -7,7 +8,7 @@ export enum Syntax {
 export const NO_COMMENT = -1;
 
 /** How one input is written. */
-export class Dialect {
+class Dialect {
   syntax: Syntax = Syntax.Delimited;
   /** A line feed where fields are not delimited. */
   delimiter: u8 = 0;
@@ -18,7 +19,7 @@ export class Dialect {
   /** The fields of a record, not counting the empty one after a trailing delimiter. */
   fieldCount: i32 = 0;
   trailingDelimiter: bool = false;
-  decimalMark: u8 = 0x2e;
+  decimalMark: u8 = POINT;
   /** Unless the mark is settled, `1,234` is ambiguous. */
   decimalMarkSettled: bool = false;
 }

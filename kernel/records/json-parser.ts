@@ -1,5 +1,6 @@
+import { BACKSLASH, COLON, COMMA, CR, isBlank, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { BACKSLASH, COLON, COMMA, CR, findByte, isBlank, QUOTE } from "../memory/bytes";
+import { findByte } from "../memory/bytes";
 import { block } from "./block";
 import { JsonPath } from "./json-path";
 import { skipScalar, skipString, unescapeJson } from "./json-text";
@@ -8,8 +9,6 @@ import { spanOf } from "./span";
 const MAX_JSON_DEPTH = 512;
 /** Shapes go no deeper, so that a value within one is refused no later than the parser would refuse it. */
 export const MAX_SHAPE_DEPTH = 32;
-export const OPEN_OBJECT: u8 = 0x7b;
-export const OPEN_ARRAY: u8 = 0x5b;
 // Each closing bracket is two above its opening one.
 const TO_CLOSING: u8 = 2;
 
@@ -39,7 +38,7 @@ export class JsonParser {
     this.tooDeep = false;
     this.end = end;
     const at = this.skipSpace(start);
-    const after = load<u8>(at) === OPEN_OBJECT ? this.parseValue(at, root, 0, true) : this.fail(at);
+    const after = load<u8>(at) === OPEN_BRACE ? this.parseValue(at, root, 0, true) : this.fail(at);
     if (after === 0) return false;
     this.failedAt = this.skipSpace(after);
     return this.failedAt === end;
@@ -53,12 +52,12 @@ export class JsonParser {
 
   private parseValue(start: usize, path: JsonPath | null, depth: i32, noted: bool): usize {
     const first = load<u8>(start);
-    const isContainer = first === OPEN_OBJECT || first === OPEN_ARRAY;
+    const isContainer = first === OPEN_BRACE || first === OPEN_BRACKET;
     const hasWantedParts = path !== null && path.children.length > 0;
     const column = path ? path.column : null;
     if (path && depth > 0 && path.clearBelow(block.rowCount)) this.replayable = false;
     // An object's keys become part of the shape. An array's length varies too much for that.
-    const isStructure = isContainer && (hasWantedParts || (first === OPEN_OBJECT && !column));
+    const isStructure = isContainer && (hasWantedParts || (first === OPEN_BRACE && !column));
     const end = isContainer ? this.parseContainer(start, path, depth + 1, noted && isStructure) : skipScalar(start);
     if (end === 0) return isContainer ? 0 : this.fail(start);
     if (column) {
@@ -82,7 +81,7 @@ export class JsonParser {
       return this.fail(start);
     }
     if (noted && depth > MAX_SHAPE_DEPTH) this.replayable = false;
-    const isObject = load<u8>(start) === OPEN_OBJECT;
+    const isObject = load<u8>(start) === OPEN_BRACE;
     const closing = load<u8>(start) + TO_CLOSING;
     let at = this.skipSpace(start + 1);
     if (load<u8>(at) === closing) return at + 1;

@@ -1,9 +1,11 @@
 // Records from one program differ in their values, and hardly in the text between them. That text is learned from the
 // parser, as a tree of steps; a record that follows a known branch needs only a comparison for each key.
+
 import { Arena } from "../memory/arena";
+import { OPEN_BRACE, OPEN_BRACKET } from "../memory/ascii";
 import { firstSetLane, headMask } from "../memory/bytes";
 import { BLOCK_ROWS, block, withoutCr } from "./block";
-import { JsonParser, MAX_SHAPE_DEPTH, OPEN_ARRAY, OPEN_OBJECT, ValueSeen } from "./json-parser";
+import { JsonParser, MAX_SHAPE_DEPTH, ValueSeen } from "./json-parser";
 import { JsonPath } from "./json-path";
 import { skipScalar } from "./json-text";
 import { spanEnd, spanOf, spanStart } from "./span";
@@ -92,7 +94,7 @@ export class JsonShapes {
 
   private skipContainer(at: usize, end: usize): usize {
     const first = load<u8>(at);
-    return first === OPEN_ARRAY || first === OPEN_OBJECT ? this.parser.skipValue(at, end, MAX_SHAPE_DEPTH) : 0;
+    return first === OPEN_BRACKET || first === OPEN_BRACE ? this.parser.skipValue(at, end, MAX_SHAPE_DEPTH) : 0;
   }
 
   /** Learns the record that the parser has just accepted. */

@@ -1,11 +1,11 @@
 // The scalars of JSON. Each skip returns the address after the value, or 0 where the text is not JSON. The text is
 // always followed by a line end, which no value may hold, so nothing here needs to know where the record ends.
-import { ByteList } from "../memory/byte-list";
 import {
   BACKSLASH,
   CR,
-  firstSetLane,
   isDigit,
+  LETTER_E,
+  LETTER_U,
   LF,
   lowerCase,
   MINUS,
@@ -16,11 +16,11 @@ import {
   SPACE,
   TAB,
   ZERO,
-} from "../memory/bytes";
+} from "../memory/ascii";
+import { ByteList } from "../memory/byte-list";
+import { firstSetLane } from "../memory/bytes";
 import { isSurrogate, pushCodePoint } from "../memory/utf8";
 
-const LETTER_E = 0x65;
-const LETTER_U = 0x75;
 const TRUE_BYTES: u32 = 0x65757274;
 const NULL_BYTES: u32 = 0x6c6c756e;
 const FALS_BYTES: u32 = 0x736c6166;

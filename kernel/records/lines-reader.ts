@@ -1,11 +1,12 @@
-import { firstSetLane, lesserOf, SPACE, skipBlanks, TAB } from "../memory/bytes";
+import { SPACE, skipBlanks, TAB } from "../memory/ascii";
+import { firstSetLane, lesserOf } from "../memory/bytes";
 import { BLOCK_ROWS, block } from "./block";
 import { dialect, NO_COMMENT } from "./dialect";
 import { RecordReader } from "./record-reader";
 import { EMPTY_SPAN, spanEnd, spanOf, spanStart } from "./span";
 
 /** The field of a column that stands for the whole line. */
-export const WHOLE_LINE = -1;
+const WHOLE_LINE = -1;
 
 /** Plain text: fields are split on runs of blanks, and those that a line lacks are empty. */
 export class LinesReader extends RecordReader {

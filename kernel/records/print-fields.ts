@@ -1,13 +1,10 @@
+import { CLOSE_BRACKET, COMMA, isLineEnd, OPEN_BRACKET } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { COMMA, isLineEnd } from "../memory/bytes";
 import { numeral } from "../number/numeral";
 import { pushJsonString } from "../output/row-writer";
 import { withoutCr } from "./block";
 import { cell } from "./cell";
-import { OPEN_ARRAY } from "./json-parser";
 import { Scanner } from "./scanner";
-
-const CLOSE_ARRAY: u8 = 0x5d;
 
 /**
  * For a look at a file's head: prints each record, however ragged, as a JSON array and a comma. After its fields comes
@@ -16,7 +13,7 @@ const CLOSE_ARRAY: u8 = 0x5d;
 export function printFields(scanner: Scanner, mostRecords: i32, out: ByteList): void {
   let fault = scanner.faults.start;
   for (let mark = scanner.marks.start; mark + 4 < scanner.marks.end && mostRecords-- > 0; ) {
-    out.push<u8>(OPEN_ARRAY);
+    out.push<u8>(OPEN_BRACKET);
     let end: usize;
     do {
       cell.read(withoutCr(load<u64>(mark)), false);
@@ -29,7 +26,7 @@ export function printFields(scanner: Scanner, mostRecords: i32, out: ByteList): 
     while (fault < scanner.faults.end && load<u32>(fault) < end) fault += 4;
     numeral.setScaled(<i64>(end + 1 - scanner.start) * (fault > firstFault ? -1 : 1), 0);
     numeral.print(out);
-    out.push<u8>(CLOSE_ARRAY);
+    out.push<u8>(CLOSE_BRACKET);
     out.push<u8>(COMMA);
   }
 }

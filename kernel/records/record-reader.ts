@@ -1,4 +1,4 @@
-import { isBlank, isLineEnd, QUOTE } from "../memory/bytes";
+import { isBlank, isLineEnd, QUOTE } from "../memory/ascii";
 import { BLOCK_ROWS, block, NO_COLUMN, Problem, withoutCr } from "./block";
 import { dialect, Syntax } from "./dialect";
 import { Scanner } from "./scanner";

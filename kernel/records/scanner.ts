@@ -1,5 +1,5 @@
+import { CR, isBlank, isLineEnd, LF, QUOTE } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { CR, isBlank, isLineEnd, LF, QUOTE } from "../memory/bytes";
 import { bitWeights, gatherBits, hasFastBitmask, prefixParity, writePlaces } from "./bit-masks";
 import { dialect, NO_COMMENT } from "./dialect";
 

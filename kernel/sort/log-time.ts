@@ -1,20 +1,25 @@
-import { ByteList } from "../memory/byte-list";
 import {
   COLON,
   COMMA,
-  findByte,
-  headMask,
+  EQUALS,
+  ESCAPE,
+  GREATER_THAN,
   isBlank,
   isDigit,
   isLetter,
+  LESS_THAN,
+  LETTER_M,
   MINUS,
+  OPEN_BRACKET,
   PLUS,
   POINT,
   QUOTE,
   SPACE,
   spells,
   ZERO,
-} from "../memory/bytes";
+} from "../memory/ascii";
+import { ByteList } from "../memory/byte-list";
+import { findByte, headMask } from "../memory/bytes";
 import { readEightDigits } from "../number/numeral";
 import { Parsed } from "../number/parse";
 import { pushTimeKey, storeTimeKey, TIME_KEY_BYTES } from "../order/keys";
@@ -32,12 +37,6 @@ export enum TimePlace {
   Inner,
 }
 
-const ESCAPE: u8 = 0x1b;
-const LETTER_M: u8 = 0x6d;
-const OPEN_BRACKET: u8 = 0x5b;
-const LESS_THAN: u8 = 0x3c;
-const GREATER_THAN: u8 = 0x3e;
-const EQUALS: u8 = 0x3d;
 const MINUTE_BYTES: usize = 16;
 const UNKNOWN = usize.MAX_VALUE;
 
@@ -58,7 +57,7 @@ class KnownTime {
 const known = changetype<KnownTime>(memory.data(offsetof<KnownTime>(), 16));
 
 /** Finds the time of a log's line. */
-export class LogTime {
+class LogTime {
   place: TimePlace = TimePlace.None;
 
   use(place: TimePlace): void {

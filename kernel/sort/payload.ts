@@ -1,5 +1,6 @@
+import { COMMA, CR, LF, QUOTE, skipBlanks } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { COMMA, CR, copyRecord, LF, QUOTE, skipBlanks } from "../memory/bytes";
+import { copyRecord } from "../memory/bytes";
 import { isUtf8 } from "../memory/utf8";
 import { RowWriter } from "../output/row-writer";
 import { block, Column, Problem } from "../records/block";
@@ -22,7 +23,7 @@ export enum PayloadMode {
 const CR_LF: u16 = CR | ((<u16>LF) << 8);
 
 /** Writes a record as it is to appear in the output. */
-export class Payload {
+class Payload {
   mode: PayloadMode = PayloadMode.None;
   isCrLf: bool = false;
   /** Whether a line that ends in CRLF among LFs stays so. */

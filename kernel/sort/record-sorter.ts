@@ -1,12 +1,10 @@
 import { Sorter } from "../order/sorter";
-import { block } from "../records/block";
+import { block, ORDINAL_OFFSET_BITS } from "../records/block";
 import { dialect } from "../records/dialect";
 import { readerFor } from "../records/readers";
 import { Keep } from "./emitter";
 import { payload } from "./payload";
 import { Keyed, pushKeys } from "./sort-keys";
-
-const ORDINAL_OFFSET_BITS: u64 = 46;
 
 /**
  * Turns records into entries for a sorter. A key ends in the record's ordinal, which makes the sort stable; it is

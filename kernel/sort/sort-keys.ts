@@ -1,6 +1,6 @@
 import { printTime } from "../host";
+import { COMMA, POINT, SPACE, ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { COMMA, POINT, SPACE, ZERO } from "../memory/bytes";
 import { isUtf8 } from "../memory/utf8";
 import { numeral } from "../number/numeral";
 import { NOT_PLAIN, numberProblem, Parsed, parsePlain, plainDecimals, plainValue } from "../number/parse";

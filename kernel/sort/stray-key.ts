@@ -1,8 +1,6 @@
-import { BACKSLASH, COLON, QUOTE, skipBlanks, spells } from "../memory/bytes";
+import { BACKSLASH, COLON, OPEN_BRACE, QUOTE, skipBlanks, spells } from "../memory/ascii";
 import { Column } from "../records/block";
 import { spanEnd, spanOf, spanStart } from "../records/span";
-
-const OPEN_OBJECT: u8 = 0x7b;
 
 /** The span of a key in a valid JSON record whose value none of the columns holds, or 0. A null is no value. */
 export function findStrayKey(record: u64, columns: Column[], row: u32): u64 {
@@ -17,7 +15,7 @@ export function findStrayKey(record: u64, columns: Column[], row: u32): u64 {
       at = skipBlanks(at, end);
       const valueEnd = endOfColumnAt(at, columns, row);
       if (valueEnd !== 0) at = valueEnd;
-      else if (load<u8>(at) !== OPEN_OBJECT && !spells(at, end, "null")) return key;
+      else if (load<u8>(at) !== OPEN_BRACE && !spells(at, end, "null")) return key;
     }
   }
   return 0;

@@ -1,5 +1,17 @@
+import {
+  COLON,
+  COMMA,
+  isDigit,
+  LETTER_T,
+  lowerCase,
+  MINUS,
+  POINT,
+  SLASH,
+  SPACE,
+  UNDERSCORE,
+  ZERO,
+} from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { COLON, COMMA, isDigit, lowerCase, MINUS, POINT, SLASH, SPACE, ZERO } from "../memory/bytes";
 import { Parsed } from "../number/parse";
 import { Problem } from "../records/block";
 import { cell } from "../records/cell";
@@ -12,13 +24,11 @@ export enum DayOrder {
   MonthFirst,
 }
 
-const LETTER_T = 0x74;
-const UNDERSCORE: u8 = 0x5f;
 // Shorter numbers are far likelier to be something else than a time before March 1973.
 const LEAST_EPOCH_DIGITS = 9;
 
 /** How times are written in the input being read. */
-export class TimeStyle {
+class TimeStyle {
   /** As for `strptime`; when empty, the usual spellings are recognised. */
   readonly pattern: ByteList = new ByteList();
   dayOrder: DayOrder = DayOrder.Unknown;

@@ -1,4 +1,4 @@
-import { SPACE } from "../memory/bytes";
+import { PERCENT, SPACE } from "../memory/ascii";
 import { NONE, TimeText } from "./time-text";
 
 export enum PatternMatch {
@@ -8,7 +8,6 @@ export enum PatternMatch {
   Instant,
 }
 
-const PERCENT: u8 = 0x25;
 const EPOCH_SECONDS: u8 = 0x73;
 
 /** Follows a `strptime` pattern, whose directives the host has checked and reduced to those below. */

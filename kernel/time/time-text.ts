@@ -1,4 +1,16 @@
-import { COLON, COMMA, isDigit, isLetter, lowerCase, MINUS, PLUS, POINT, spells, ZERO } from "../memory/bytes";
+import {
+  COLON,
+  COMMA,
+  isDigit,
+  isLetter,
+  LETTER_Z,
+  lowerCase,
+  MINUS,
+  PLUS,
+  POINT,
+  spells,
+  ZERO,
+} from "../memory/ascii";
 import { spaceLengthAt } from "../memory/utf8";
 import { powerOfTen } from "../number/numeral";
 import { firstDayOfMonth, localToUtc, SECONDS_PER_DAY } from "./calendar";
@@ -18,7 +30,6 @@ const MONTHS: StaticArray<string> = [
   "december",
 ];
 const WEEKDAYS: StaticArray<string> = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-const LETTER_Z = 0x7a;
 export const NONE = -1;
 
 /** A place in a time's text, and the fields taken so far. A `take` that fails leaves the place where it was. */

@@ -5,21 +5,21 @@ import { readAll } from "../records/read/read-all.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
 import type { RowFormat } from "../records/row-format.js";
 import type { Workspace } from "../records/workspace.js";
-import type { Rows } from "../runs/merge-kernel.js";
 import { totalBytes } from "../runs/merge-parts.js";
 import { mergeRuns } from "../runs/merge-stage.js";
+import type { Rows } from "../runs/rows.js";
 import { createRunSpace, heldBytes, type Run, sendableBytes, threadBudget } from "../runs/run.js";
 import { copyPayloads } from "../runs/tasks.js";
 import type { Terms } from "./options.js";
 import { columnRequestsOf, resolveQuery } from "./query.js";
 import {
   type FinishedPart,
+  type FinishSetup,
   finishGroups,
   type Grouped,
   type GroupRun,
   groupRange,
   groupRecords,
-  type MergeSetup,
   rekeyRun,
   type StageSetup,
 } from "./tasks.js";
@@ -36,17 +36,13 @@ export interface RowTaker {
   add(rows: Uint8Array): void | Promise<void>;
 }
 
-export function planAggregation({ sources, settings, workspace }: OpenJob, terms: Terms): Promise<Planned> {
-  return planReading(sources, columnRequestsOf(terms), settings, workspace.signal);
-}
-
 /**
  * Each thread reads records into a table, which it saves as runs sorted by key. Ranges of keys are then merged into
  * rows side by side. An order other than the keys' sends those rows through runs once more.
  */
 export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker, planned?: Planned): Promise<Summary> {
   const { workspace } = job;
-  planned ??= await planAggregation(job, terms);
+  planned ??= await planReading(job.sources, columnRequestsOf(terms), job.settings, workspace.signal);
   const query = resolveQuery(terms, planned);
   const space = createRunSpace(workspace);
   const stageFor = (threads: number): StageSetup => ({ query, space, budgetBytes: threadBudget(workspace, threads) });
@@ -71,7 +67,7 @@ export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker
   const { limit } = terms;
   const { columns, timezone } = planned.plan;
   const numericKeys = query.keys.map((_, key) => groupRuns.every((run) => run.numericKeys[key]));
-  const setup: MergeSetup = {
+  const setup: FinishSetup = {
     ...stageFor(workspace.executor.concurrency),
     plan: { columns, timezone },
     numericKeys,
@@ -104,7 +100,7 @@ export async function runAggregation(job: OpenJob, terms: Terms, taker: RowTaker
 }
 
 /** A key is ordered by value only if it holds numbers in every run. */
-async function inOneOrder(runs: GroupRun[], setup: MergeSetup, workspace: Workspace): Promise<Run[]> {
+async function inOneOrder(runs: GroupRun[], setup: FinishSetup, workspace: Workspace): Promise<Run[]> {
   const isStale = (run: GroupRun): boolean =>
     run.numericKeys.some((isNumeric, key) => isNumeric !== setup.numericKeys[key]);
   const stale = runs.filter(isStale);

@@ -7,10 +7,12 @@ import type { ReadPlan } from "../records/plan.js";
 import { Lane, type LanePart, type LaneReport, type LaneSetup, type RecordConsumer } from "../records/read/lane.js";
 import { type RangePart, type RangeReport, type RangeSetup, readRange } from "../records/read/range-lane.js";
 import { newRowWriter, type RowFormat } from "../records/row-format.js";
-import { PartMerger, type Rows, takeRows } from "../runs/merge-kernel.js";
+import { RunCollector } from "../runs/kernel-runs.js";
 import { wholeRuns } from "../runs/merge-parts.js";
 import type { LimitedPart } from "../runs/merge-stage.js";
-import { privateRunSpace, type Run, RunCollector, type RunSpace } from "../runs/run.js";
+import { PartMerger } from "../runs/part-merger.js";
+import { type Rows, takeRows } from "../runs/rows.js";
+import { privateRunSpace, type Run, type RunSpace } from "../runs/run.js";
 import type { Query } from "./query.js";
 import { QueryKernel } from "./query-kernel.js";
 
@@ -25,7 +27,7 @@ export interface StageSetup {
   budgetBytes: number;
 }
 
-export interface MergeSetup extends StageSetup {
+export interface FinishSetup extends StageSetup {
   plan: Pick<ReadPlan, "columns" | "timezone">;
   numericKeys: boolean[];
   rowFormat: RowFormat;
@@ -66,7 +68,7 @@ export function groupRange(
 }
 
 async function group<Report extends LaneReport>(
-  shared: StageSetup & Pick<MergeSetup, "plan">,
+  shared: StageSetup & Pick<FinishSetup, "plan">,
   read: (kernel: QueryKernel, consumer: RecordConsumer) => Promise<Report>,
 ): Promise<Grouped<Report>> {
   const kernel = new QueryKernel(shared.plan, shared.query);
@@ -95,7 +97,7 @@ function writesKeysAlike(one: Dialect, other: Dialect): boolean {
 }
 
 /** Sorts a run again, when a key that it orders by value turned out to hold text. */
-export function rekeyRun(run: GroupRun, { shared }: TaskContext<MergeSetup>): Run[] {
+export function rekeyRun(run: GroupRun, { shared }: TaskContext<FinishSetup>): Run[] {
   const kernel = new QueryKernel(shared.plan, shared.query, shared.numericKeys);
   const collector = new RunCollector(kernel, shared.space);
   const sorter = kernel.call.newSorter(sortBytesOf(shared), Infinity);
@@ -115,7 +117,7 @@ class GroupFinisher {
   readonly #sorter: Address;
   readonly #finisher: Address;
 
-  constructor(setup: MergeSetup) {
+  constructor(setup: FinishSetup) {
     const kernel = new QueryKernel(setup.plan, setup.query, setup.numericKeys);
     const { call } = kernel;
     this.#kernel = kernel;
@@ -143,7 +145,7 @@ class GroupFinisher {
 /** Merges one range of keys into finished rows. */
 export function finishGroups(
   part: LimitedPart,
-  context: TaskContext<MergeSetup, never, { finisher: GroupFinisher }>,
+  context: TaskContext<FinishSetup, never, { finisher: GroupFinisher }>,
 ): FinishedPart {
   context.state.finisher ??= new GroupFinisher(context.shared);
   return context.state.finisher.finish(part, context);

@@ -1,6 +1,9 @@
 import { DAY_ORDER, type DayOrder, SYNTAX, type Syntax } from "./kernel/exports.js";
 import type { Kernel } from "./kernel/kernel.js";
 
+export const LF = 0x0a;
+export const CR = 0x0d;
+
 /** How one input is written; kernel/records/dialect.ts and kernel/time/parse.ts explain the fields. */
 export interface Dialect {
   syntax: Syntax;

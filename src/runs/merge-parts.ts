@@ -1,42 +1,39 @@
 // Cuts the merge of many runs into parts by key, so that threads can merge them side by side.
+import { ALL_KEYS, type KeyRange, NO_BOUND } from "./key-range.js";
 import type { Run, RunRange } from "./run.js";
 
-/** The keys from `low` up to, but not including, `high`; an empty one is no bound. */
-export interface MergePart {
-  low: Uint8Array;
-  high: Uint8Array;
+export interface MergePart extends KeyRange {
   ranges: RunRange[];
 }
 
 const SAMPLES_PER_PART = 32;
-const NO_BOUND = new Uint8Array(0);
 
-/** A run's marks, read. */
+/** A run's index, read. */
 class RunIndex {
   readonly run: Run;
-  readonly #marks: Buffer;
+  readonly #bytes: Buffer;
   readonly #places: number[] = [];
 
   constructor(run: Run) {
     this.run = run;
-    this.#marks = Buffer.from(run.marks.buffer, run.marks.byteOffset, run.marks.length);
-    for (let at = 0; at < this.#marks.length; at += 12 + this.#marks.readUInt32LE(at + 8)) this.#places.push(at);
+    this.#bytes = Buffer.from(run.index.buffer, run.index.byteOffset, run.index.length);
+    for (let at = 0; at < this.#bytes.length; at += 12 + this.#bytes.readUInt32LE(at + 8)) this.#places.push(at);
   }
 
   get count(): number {
     return this.#places.length;
   }
 
-  offsetOf(mark: number): number {
-    return mark < this.count ? this.#marks.readDoubleLE(this.#places[mark]) : this.run.bytes;
+  offsetOf(signpost: number): number {
+    return signpost < this.count ? this.#bytes.readDoubleLE(this.#places[signpost]) : this.run.bytes;
   }
 
-  keyOf(mark: number): Buffer {
-    const at = this.#places[mark];
-    return this.#marks.subarray(at + 12, at + 12 + this.#marks.readUInt32LE(at + 8));
+  keyOf(signpost: number): Buffer {
+    const at = this.#places[signpost];
+    return this.#bytes.subarray(at + 12, at + 12 + this.#bytes.readUInt32LE(at + 8));
   }
 
-  /** The first mark, from `low` on, whose key is not below this one. */
+  /** The first signpost, from `low` on, whose key is not below this one. */
   find(key: Uint8Array, low: number): number {
     for (let high = this.count; low < high; ) {
       const middle = (low + high) >> 1;
@@ -48,7 +45,7 @@ class RunIndex {
 }
 
 export function wholeRuns(runs: Run[]): MergePart {
-  return { low: NO_BOUND, high: NO_BOUND, ranges: runs.map(({ store, bytes }) => ({ store, start: 0, end: bytes })) };
+  return { ...ALL_KEYS, ranges: runs.map(({ store, bytes }) => ({ store, start: 0, end: bytes })) };
 }
 
 export function totalBytes(runs: Run[]): number {
@@ -59,18 +56,20 @@ export function totalBytes(runs: Run[]): number {
 export function* cutIntoParts(runs: Run[], partBytes: number): Generator<MergePart> {
   if (totalBytes(runs) <= partBytes) return yield wholeRuns(runs);
   const indexes = runs.map((run) => new RunIndex(run));
-  let low: Uint8Array = NO_BOUND;
-  let lowMarks = indexes.map(() => 0);
+  let low = NO_BOUND;
+  let lowSignposts = indexes.map(() => 0);
   for (const high of [...chooseCuts(indexes, partBytes), NO_BOUND]) {
-    const highMarks = indexes.map((index, run) => (high === NO_BOUND ? index.count : index.find(high, lowMarks[run])));
+    const highSignposts = indexes.map((index, run) =>
+      high === NO_BOUND ? index.count : index.find(high, lowSignposts[run]),
+    );
     const ranges = indexes.map((index, run) => ({
       store: index.run.store,
-      // Keys in the range may lie anywhere after the last mark below it.
-      start: index.offsetOf(Math.max(lowMarks[run] - 1, 0)),
-      end: index.offsetOf(highMarks[run]),
+      // Keys in the range may lie anywhere after the last signpost below it.
+      start: index.offsetOf(Math.max(lowSignposts[run] - 1, 0)),
+      end: index.offsetOf(highSignposts[run]),
     }));
     yield { low, high, ranges: ranges.filter(({ start, end }) => start < end) };
-    [low, lowMarks] = [high, highMarks];
+    [low, lowSignposts] = [high, highSignposts];
   }
 }
 
@@ -80,10 +79,10 @@ function chooseCuts(indexes: RunIndex[], partBytes: number): Uint8Array[] {
   for (const [run, index] of indexes.entries()) {
     // Runs of like keys would otherwise all be sampled at the same keys.
     let due = sampleBytes * ((run * 0.618) % 1);
-    for (let mark = 0, sampled = 0; mark < index.count; mark++) {
-      const end = index.offsetOf(mark + 1);
-      if (end < due && mark < index.count - 1) continue;
-      samples.push({ key: index.keyOf(mark), bytes: end - sampled });
+    for (let signpost = 0, sampled = 0; signpost < index.count; signpost++) {
+      const end = index.offsetOf(signpost + 1);
+      if (end < due && signpost < index.count - 1) continue;
+      samples.push({ key: index.keyOf(signpost), bytes: end - sampled });
       [sampled, due] = [end, end + sampleBytes];
     }
   }

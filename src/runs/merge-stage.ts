@@ -2,8 +2,8 @@ import { rm } from "node:fs/promises";
 import { untilAborted } from "../common/until-aborted.js";
 import { type OwnTask, ownTask } from "../pool/own-task.js";
 import type { Workspace } from "../records/workspace.js";
-import { CURSOR_BYTES } from "./merge-kernel.js";
 import { cutIntoParts, type MergePart, totalBytes, wholeRuns } from "./merge-parts.js";
+import { CURSOR_BYTES } from "./part-merger.js";
 import { type Run, type RunSpace, spillRuns, threadBudget } from "./run.js";
 import { mergeIntoRun } from "./tasks.js";
 

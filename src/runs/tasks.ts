@@ -1,10 +1,12 @@
 import type { TaskContext } from "../pool/executor.js";
 import type { Address } from "../records/kernel/exports.js";
 import { Kernel } from "../records/kernel/kernel.js";
-import { PartMerger, type Rows, takeRows } from "./merge-kernel.js";
+import { RunCollector } from "./kernel-runs.js";
 import type { MergePart } from "./merge-parts.js";
 import type { LimitedPart } from "./merge-stage.js";
-import { type Run, RunCollector, type RunSpace } from "./run.js";
+import { PartMerger } from "./part-merger.js";
+import { type Rows, takeRows } from "./rows.js";
+import type { Run, RunSpace } from "./run.js";
 
 export function mergeIntoRun(part: MergePart, { shared }: TaskContext<RunSpace>): Run[] {
   const kernel = new Kernel();

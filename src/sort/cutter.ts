@@ -1,8 +1,10 @@
 // Cuts sorted files at shared keys. A cut is found by reading on from a line end, which may lie inside quotes, in a
 // file that may not be sorted. So all that it promises is this: if a record starts there, its key is not below the
 // cut's. The merge of the part before it proves the rest, by ending on a record's end, in order, below that key.
+
 import { merge } from "../merge/index.js";
 import type { Address } from "../records/kernel/exports.js";
+import { type KeyRange, NO_BOUND } from "../runs/key-range.js";
 import type { Arrangement } from "./arrange.js";
 import { FileText, type OpenFiles } from "./input-text.js";
 import { OrderKernel } from "./order-kernel.js";
@@ -12,12 +14,8 @@ const PROBE_BYTES = 384;
 /** Reading a range this short costs less than halving it further. */
 const SCANNED_BYTES = 8192;
 const FARTHEST_PROBE_BYTES = 2 ** 20;
-const NO_KEY = new Uint8Array(0);
 
-/** The keys from `low` up to, but not including, `high`; an empty one is no bound. */
-export interface CutPart {
-  low: Uint8Array;
-  high: Uint8Array;
+export interface CutPart extends KeyRange {
   ranges: { input: number; start: number; end: number }[];
 }
 
@@ -48,13 +46,13 @@ export class Cutter {
     const stride = Math.ceil(partBytes / inputs.length);
     try {
       const cuts = inputs.map(({ start }, input) => ({
-        ...this.#find(input, start, NO_KEY, PROBE_BYTES),
+        ...this.#find(input, start, NO_BOUND, PROBE_BYTES),
         offset: start,
       }));
-      let low: Uint8Array = NO_KEY;
+      let low = NO_BOUND;
       for (const high of this.#cutKeys(stride)) {
         const ranges = cuts.flatMap((cut, input) => {
-          if (high === NO_KEY) cuts[input] = { offset: inputs[input].end, key: undefined };
+          if (high === NO_BOUND) cuts[input] = { offset: inputs[input].end, key: undefined };
           else if (isBelow(cut, high)) cuts[input] = this.#search(input, cut.offset, high, stride);
           return cut.offset < cuts[input].offset ? [{ input, start: cut.offset, end: cuts[input].offset }] : [];
         });
@@ -70,21 +68,21 @@ export class Cutter {
   /** Each sample stands for a stride of its file, so a part takes as many samples as there are files. */
   *#cutKeys(stride: number): Generator<Uint8Array> {
     const samples = this.#inputs.map((_, input) => this.#samples(input, stride));
-    let last: Uint8Array = NO_KEY;
+    let last = NO_BOUND;
     let count = 0;
     for (const key of merge<Uint8Array>(samples, { compare: Buffer.compare })) {
       if (++count < samples.length || Buffer.compare(key, last) <= 0) continue;
       yield key;
       [last, count] = [key, 0];
     }
-    yield NO_KEY;
+    yield NO_BOUND;
   }
 
   *#samples(input: number, stride: number): Generator<Uint8Array> {
     const { start, end } = this.#inputs[input];
-    let last: Uint8Array = NO_KEY;
+    let last = NO_BOUND;
     for (let offset = start + stride; offset < end; offset += stride) {
-      const { key } = this.#find(input, offset, NO_KEY, PROBE_BYTES, true);
+      const { key } = this.#find(input, offset, NO_BOUND, PROBE_BYTES, true);
       if (key && Buffer.compare(key, last) > 0) last = key;
       yield last;
     }
@@ -97,7 +95,7 @@ export class Cutter {
     let step = SCANNED_BYTES / 2;
     for (let at = low + stride; high - low > SCANNED_BYTES; step *= 2) {
       if (at <= low || at >= high) at = Math.floor((low + high) / 2);
-      const found = this.#find(input, at, NO_KEY, PROBE_BYTES, true);
+      const found = this.#find(input, at, NO_BOUND, PROBE_BYTES, true);
       if (isBelow(found, key)) [low, at] = [found.offset, found.offset + step];
       else [high, at] = [at, at - step];
     }

@@ -1,6 +1,6 @@
 import { MillraceError } from "../common/errors.js";
 import type { Address } from "../records/kernel/exports.js";
-import { MAX_RECORD_BYTES } from "../records/limits.js";
+import { MAX_RECORD_BYTES, ORDINAL_OFFSET_BITS } from "../records/limits.js";
 import {
   type Complaint,
   complaintOf,
@@ -11,6 +11,7 @@ import {
   UNCLOSED_QUOTE,
 } from "../records/read/problems.js";
 import { type RejectLog, RejectWriter } from "../records/read/rejects.js";
+import { ALL_KEYS, type KeyRange, NO_BOUND } from "../runs/key-range.js";
 import type { Arrangement } from "./arrange.js";
 import type { Descriptors, InputText } from "./input-text.js";
 import { KEEP, type Terms } from "./options.js";
@@ -22,8 +23,7 @@ export const EMITTED = { done: -1, full: -2 } as const;
 
 const QUOTED_CHARACTERS = 100;
 /** Rejects are put in order by one number: their input, and a fraction for their offset. */
-const OFFSET_SCALE = 2 ** -46;
-const NO_KEY = new Uint8Array(0);
+const OFFSET_SCALE = 2 ** -ORDINAL_OFFSET_BITS;
 
 export interface MergeRules {
   /** Whether equal keys in an input are out of order. */
@@ -40,6 +40,12 @@ export interface MergeSetup extends MergeRules, Pick<Terms, "keep" | "limit"> {
   windowBytes: number;
   descriptors: Descriptors;
   rejectsFolder: string | undefined;
+}
+
+/** A place in an input where a record is known to start. */
+export interface Place {
+  offset: number;
+  line: number;
 }
 
 /** How far one input has been read. */
@@ -70,7 +76,7 @@ export class InputMerger {
   readonly #intakes: Address[] = [];
   #skippedCount = 0;
   #rejects: RejectWriter | undefined;
-  #high: Uint8Array = NO_KEY;
+  #high = NO_BOUND;
 
   constructor(setup: MergeSetup) {
     const kernel = new OrderKernel(setup.arrangement);
@@ -88,7 +94,7 @@ export class InputMerger {
   async merge(
     readings: Reading[],
     add: (rows: Uint8Array) => void | Promise<void>,
-    { low = NO_KEY, high = NO_KEY }: { low?: Uint8Array; high?: Uint8Array } = {},
+    { low, high }: KeyRange = ALL_KEYS,
   ): Promise<MergeOutcome> {
     const { call, columns } = this.#kernel;
     const { rejectsFolder, windowMs, isStrict, limit } = this.#setup;
@@ -190,7 +196,7 @@ export class InputMerger {
     const kernel = this.#kernel;
     const { call } = kernel;
     const out = call.newByteList(256);
-    const [key, earlier] = [call.refusedKey(intake), call.lastKey(intake)].map((list) => {
+    const [key, earlier] = [call.refusedKey(intake), call.greatestKey(intake)].map((list) => {
       call.printSortKey(list, out);
       const text = kernel.take(out).toString();
       return `"${text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text}"`;

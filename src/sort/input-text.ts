@@ -2,9 +2,8 @@ import { closeSync, openSync } from "node:fs";
 import { readFully } from "../common/bytes.js";
 import { ioError } from "../common/io-error.js";
 import { untilAborted } from "../common/until-aborted.js";
+import { LF } from "../records/dialect.js";
 import type { PlannedInput } from "../records/plan.js";
-
-const LF = 0x0a;
 
 /** An input's text from `offset` on, which its reader moves. */
 export interface InputText {

@@ -1,14 +1,13 @@
 // How the output of a sort or merge is written, which the first input settles.
 
 import { MillraceError } from "../common/errors.js";
+import { CR, LF } from "../records/dialect.js";
 import type { Source } from "../records/input/source.js";
 import { MAX_RECORD_BYTES } from "../records/limits.js";
 import type { PlannedInput } from "../records/plan.js";
 import { formatRows } from "../records/row-format.js";
 import type { Layout } from "../records/sniff/layout.js";
 
-const CR = 0x0d;
-const LF = 0x0a;
 const LINE_HEAD_BYTES = [2 ** 12, 2 ** 16, 2 ** 20, MAX_RECORD_BYTES + 2];
 const KINDS = { delimited: "a table", jsonl: "JSON Lines", lines: "plain lines" };
 

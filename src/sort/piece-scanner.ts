@@ -1,3 +1,4 @@
+import { LF } from "../records/dialect.js";
 import type { Address } from "../records/kernel/exports.js";
 import type { ArrangedInput } from "./arrange.js";
 import type { InputText } from "./input-text.js";
@@ -32,7 +33,7 @@ export class PieceScanner {
     const start = call.reserve(this.#buffer, bytes + 1) >>> 0;
     const target = kernel.view(start, bytes + 1);
     const { length, isLast } = text.read(target, bytes);
-    const skipped = isMidLine ? Math.min(target.indexOf(0x0a) + 1 || length, length) : 0;
+    const skipped = isMidLine ? Math.min(target.indexOf(LF) + 1 || length, length) : 0;
     const end = call.scan(this.#scanner, start + skipped, start + length) >>> 0;
     call.beginRecords(this.#scanner, 0, 0);
     return { start, end, limit: start + length, lineCount: call.scannedLines(this.#scanner), isLast };

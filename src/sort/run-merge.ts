@@ -1,22 +1,17 @@
-import { setImmediate } from "node:timers/promises";
-import { nowMs } from "../common/clock.js";
-import { MillraceError, throwIfAborted } from "../common/errors.js";
+import { throwIfAborted } from "../common/errors.js";
 import { ScratchFile } from "../common/scratch-file.js";
-import { untilAborted } from "../common/until-aborted.js";
 import { writeRejects } from "../output/write-rejects.js";
-import { ownTask } from "../pool/own-task.js";
 import { MAX_RECORD_BYTES } from "../records/limits.js";
 import { accountForSkipped, checkPathsWereSeen } from "../records/read/conclude.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
 import { threadBudget } from "../runs/run.js";
 import type { Arranged, ArrangedInput } from "./arrange.js";
-import { type CutPart, Cutter } from "./cutter.js";
-import { InputMerger, type MergeOutcome, type MergeRules, type MergeSetup, type Reading } from "./input-merger.js";
-import { FileText, OpenFiles, StreamText, withDescriptors } from "./input-text.js";
+import type { MergeRules, MergeSetup, Place } from "./input-merger.js";
+import { withDescriptors } from "./input-text.js";
+import { mergeInParts } from "./merge-in-parts.js";
+import { mergeInStream } from "./merge-in-stream.js";
 import type { OrderSummary, Terms } from "./options.js";
 import type { AddRows } from "./ordered-output.js";
-import { createShelf, deliverParcel } from "./shelf.js";
-import { mergeCut } from "./tasks.js";
 
 /** How many inputs stay open, which leaves room under a limit of 64. */
 const OPEN_FILES = 16;
@@ -25,17 +20,6 @@ const STREAM_BYTES = 8 * 2 ** 20;
 /** The pieces of all inputs should fit the cache together, but a read of less than the least is mostly overhead. */
 const ALL_PIECES_BYTES = 2 ** 22;
 const LEAST_PIECE_BYTES = 8192;
-/** A cut costs a search in every input, and the last part keeps the other threads waiting. */
-const CHUNKS_PER_PART = 24;
-const LEAST_PARTS_PER_THREAD = 8;
-const WRITE_BYTES = 2 ** 20;
-const YIELD_EVERY_MS = 25;
-
-/** A place in an input where a record is known to start. */
-interface Place {
-  offset: number;
-  line: number;
-}
 
 /** Merges files side by side for as long as they can be cut, and whatever is left, or cannot be, in one stream. */
 export async function runMerge(
@@ -96,123 +80,5 @@ async function spoolExcess({ sources, workspace }: OpenJob, inputs: ArrangedInpu
     }
   } finally {
     spool.close();
-  }
-}
-
-/** Moves `places` past the parts that were merged. It stops at one that fails, for the stream to find out why. */
-async function mergeInParts(
-  { workspace }: OpenJob,
-  setup: MergeSetup,
-  threads: number,
-  places: Place[],
-  add: AddRows,
-): Promise<MergeOutcome[]> {
-  const { inputs, chunkBytes } = setup.arrangement.plan;
-  const totalBytes = inputs.reduce((sum, { start, end }) => sum + end - start, 0);
-  const evenBytes = Math.min(chunkBytes * CHUNKS_PER_PART, totalBytes / threads / LEAST_PARTS_PER_THREAD);
-  const wantedBytes = Math.max(evenBytes, chunkBytes, (inputs.length * chunkBytes) / 16);
-  const partBytes = Math.ceil(Math.min(wantedBytes, Math.max(threadBudget(workspace, threads) / 8, 4096)));
-  const shelf = createShelf(threads, partBytes * 3);
-  const files = new OpenFiles(setup.descriptors);
-  const outcomes: MergeOutcome[] = [];
-  const underWay: CutPart[] = [];
-  let hasFailed = false;
-  let onDone = (): void => {};
-
-  async function* parts(): AsyncGenerator<CutPart> {
-    try {
-      for (const part of new Cutter(setup.arrangement, files).parts(partBytes)) {
-        while (underWay.length >= shelf.slots.length) await new Promise<void>((resolve) => (onDone = resolve));
-        if (hasFailed) return;
-        underWay.push(part);
-        yield part;
-      }
-    } catch (error) {
-      if (!(error instanceof MillraceError)) throw error;
-    }
-  }
-  const onResult = async (result: Awaited<ReturnType<typeof mergeCut>>): Promise<void> => {
-    hasFailed ||= result === undefined;
-    if (result && !hasFailed) {
-      const { parcel, lines, ...outcome } = result;
-      await untilAborted(deliverParcel(shelf, parcel, add), workspace.signal);
-      for (const [index, { input, end }] of underWay[0].ranges.entries())
-        places[input] = { offset: end, line: places[input].line + lines[index] };
-      outcomes.push({ ...outcome, lines: [] });
-    }
-    underWay.shift();
-    onDone();
-  };
-  workspace.progress = () => {
-    const bytes = places.reduce((sum, { offset }, input) => sum + offset - inputs[input].start, 0);
-    return { stage: "merging", bytes, totalBytes };
-  };
-  try {
-    const shared = { ...setup, shelf };
-    await workspace.execute({ task: ownTask({ mergeCut }), shared, parts: parts(), ordered: true, onResult }, false);
-  } finally {
-    files.close();
-  }
-  return outcomes;
-}
-
-async function mergeInStream(
-  { workspace, sources }: OpenJob,
-  setup: MergeSetup,
-  places: Place[],
-  add: AddRows,
-): Promise<MergeOutcome> {
-  const { inputs } = setup.arrangement.plan;
-  const files = new OpenFiles(setup.descriptors);
-  const readings = places.map(({ offset, line }, place): Reading => {
-    const input = inputs[place];
-    const text =
-      input.path === undefined
-        ? new StreamText(sources[place].text(offset), workspace.signal)
-        : new FileText(files, input, offset, input.end);
-    return { input: place, text, line };
-  });
-  const sizeOf = ({ path, start, end }: ArrangedInput, place: number): number =>
-    path === undefined ? (sources[place].stats?.size ?? Number.NaN) : end - start;
-  const doneOf = ({ input, text }: Reading): number =>
-    inputs[input].path === undefined
-      ? sources[input].rawBytesRead
-      : Math.min(text.offset, inputs[input].end) - inputs[input].start;
-  const totalBytes = inputs.reduce((sum, input, place) => sum + sizeOf(input, place), 0) || undefined;
-  workspace.progress = () => ({
-    stage: "merging",
-    bytes: readings.reduce((sum, reading) => sum + doneOf(reading), 0),
-    totalBytes,
-  });
-
-  // One buffer fills while the other is being written.
-  const buffers = [Buffer.allocUnsafe(2 * WRITE_BYTES), Buffer.allocUnsafe(2 * WRITE_BYTES)];
-  let [length, nextYield] = [0, 0];
-  let writing: Promise<void> | undefined;
-  const flush = async (): Promise<void> => {
-    await writing;
-    writing = untilAborted(add(buffers[0].subarray(0, length)), workspace.signal);
-    writing.catch(() => {});
-    buffers.reverse();
-    length = 0;
-  };
-  const collect = async (rows: Uint8Array): Promise<void> => {
-    if (length + rows.length > buffers[0].length) buffers[0] = Buffer.concat([buffers[0]], length + rows.length);
-    buffers[0].set(rows, length);
-    length += rows.length;
-    if (length >= WRITE_BYTES) await flush();
-    if (nowMs() < nextYield) return;
-    await setImmediate();
-    throwIfAborted(workspace.signal);
-    nextYield = nowMs() + YIELD_EVERY_MS;
-  };
-  try {
-    const outcome = await new InputMerger(setup).merge(readings, collect);
-    await flush();
-    return outcome;
-  } finally {
-    files.close();
-    for (const { text } of readings) if (text instanceof StreamText) text.close();
-    await writing;
   }
 }

@@ -1,12 +1,15 @@
 // The stages of a sort and of a merge, as they run on each thread.
+
 import { MillraceError } from "../common/errors.js";
 import type { TaskContext } from "../pool/executor.js";
 import type { Address } from "../records/kernel/exports.js";
 import { Kernel } from "../records/kernel/kernel.js";
+import { ORDINAL_OFFSET_BITS } from "../records/limits.js";
 import { Lane, type LanePart, type LaneReport, type LaneSetup } from "../records/read/lane.js";
-import { PartMerger } from "../runs/merge-kernel.js";
+import { RunCollector } from "../runs/kernel-runs.js";
 import type { LimitedPart } from "../runs/merge-stage.js";
-import { type Run, RunCollector, type RunSpace } from "../runs/run.js";
+import { PartMerger } from "../runs/part-merger.js";
+import type { Run, RunSpace } from "../runs/run.js";
 import type { Arrangement } from "./arrange.js";
 import type { CutPart } from "./cutter.js";
 import { EMITTED, InputMerger, type MergeOutcome, type MergeSetup } from "./input-merger.js";
@@ -14,9 +17,6 @@ import { FileText, OpenFiles } from "./input-text.js";
 import { KEEP, type Terms } from "./options.js";
 import { OrderKernel } from "./order-kernel.js";
 import { addToParcel, openParcel, type Parcel, type Shelf } from "./shelf.js";
-
-/** What an ordinal has for the offset in a stream, whose length is not known. */
-const MOST_OFFSET_BITS = 46;
 
 export interface SortSetup extends Pick<Terms, "keep" | "limit"> {
   arrangement: Omit<Arrangement, "plan">;
@@ -45,7 +45,8 @@ export async function sortRecords(
   const collector = new RunCollector(kernel, shared.space);
   const sorter = call.newSorter(shared.sortBytes, shared.limit);
   const longest = plan.inputs.reduce((most, { end }) => Math.max(most, end), 1);
-  const offsetBits = Math.min(Math.ceil(Math.log2(longest + 1)), MOST_OFFSET_BITS);
+  // A stream's length is not known, so its offsets take all the bits there are.
+  const offsetBits = Math.min(Math.ceil(Math.log2(longest + 1)), ORDINAL_OFFSET_BITS);
   const records = call.newRecordSorter(sorter, 32 - Math.clz32(plan.inputs.length - 1), offsetBits, KEEP[shared.keep]);
   const consume = (): void => {
     call.sortRecords(records);

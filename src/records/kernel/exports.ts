@@ -29,7 +29,7 @@ export type DayOrder = keyof typeof DAY_ORDER;
 export type Parsed = (typeof PARSED)[number];
 export type Problem = (typeof PROBLEMS)[number];
 
-export interface RecordExports {
+interface RecordExports {
   hasFastBitmask: WebAssembly.Global;
   hasTimezone: WebAssembly.Global;
   newByteList(capacity: number): Address;
@@ -64,6 +64,7 @@ export interface RecordExports {
   classifyTime(start: Address, length: number): number;
   printFields(scanner: Address, mostRecords: number, out: Address): void;
   newRowWriter(format: number, quoteNumbers: Flag): Address;
+  setDelimiter(writer: Address, delimiter: number): void;
   addSeparator(writer: Address, start: Address, length: number): void;
   writeCell(writer: Address, start: Address, length: number, isNumber: Flag): void;
   endRow(writer: Address): void;
@@ -72,7 +73,7 @@ export interface RecordExports {
   copyCells(out: Address, lengths: Address): void;
 }
 
-export interface OrderExports {
+interface OrderExports {
   newSorter(capacityBytes: number, limit: number): Address;
   flushSorter(sorter: Address): void;
   newMerger(readBytes: number): Address;
@@ -82,10 +83,9 @@ export interface OrderExports {
   writeMergedRun(merger: Address, bytes: number): void;
 }
 
-export interface SortExports {
+interface SortExports {
   addSortKey(column: Address, kind: number, descending: Flag): void;
   printSortKey(key: Address, out: Address): void;
-  setDelimiter(writer: Address, delimiter: number): void;
   setLineEnd(isCrLf: Flag): void;
   setRowWriter(writer: Address): void;
   addPayloadColumn(column: Address): void;
@@ -106,7 +106,7 @@ export interface SortExports {
   resetIntake(intake: Address): void;
   takeRecords(intake: Address): Address;
   heldBytes(intake: Address): number;
-  lastKey(intake: Address): Address;
+  greatestKey(intake: Address): Address;
   refusedKey(intake: Address): Address;
   lateness(intake: Address): number;
   lacksTime(intake: Address): Flag;
@@ -116,7 +116,7 @@ export interface SortExports {
   findRecordFrom(key: Address, length: number, out: Address): Address;
 }
 
-export interface FilterExports {
+interface FilterExports {
   newColumnOperand(column: Address, kind: number, exact: Flag): Address;
   newConstantOperand(start: Address, length: number, kind: number): Address;
   newJunction(isOr: Flag): Address;
@@ -128,7 +128,7 @@ export interface FilterExports {
   newMissingTest(column: Address, negated: Flag): Address;
 }
 
-export interface AggregateExports {
+interface AggregateExports {
   setFilter(filter: Address): void;
   addTextKey(column: Address, exact: Flag, decimalMark: number, isNumeric: Flag): Address;
   isNumericKey(key: Address): Flag;
@@ -157,7 +157,7 @@ export type KernelExports = RecordExports & OrderExports & SortExports & FilterE
 export interface KernelHooks {
   beginRun(bytes: number): void;
   writeRun(bytes: Buffer): void;
-  endRun(marks: Buffer): void;
+  endRun(index: Buffer): void;
   readRun(input: number, target: Buffer): number;
   deriveMoment(statistic: number, count: number, sum: string, squares: string): string;
 }

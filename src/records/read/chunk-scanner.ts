@@ -1,10 +1,10 @@
+import { LF } from "../dialect.js";
 import type { Address } from "../kernel/exports.js";
 import type { Kernel } from "../kernel/kernel.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 import type { Feed } from "./feed.js";
 import { type Complaint, RECORD_TOO_LONG, UNCLOSED_QUOTE } from "./problems.js";
 
-const LF = 0x0a;
 /** A longer unfinished record is scanned again only when it has doubled, so that its cost stays linear. */
 const ALWAYS_SCANNED_BYTES = 4096;
 

@@ -1,10 +1,8 @@
-import { useDialect } from "../dialect.js";
+import { LF, useDialect } from "../dialect.js";
 import type { Kernel } from "../kernel/kernel.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 import type { PlannedInput } from "../plan.js";
 import { failureError, RECORD_TOO_LONG, UNCLOSED_QUOTE } from "./problems.js";
-
-const LF = 0x0a;
 
 /** Whole records, from `offset` in their input's text. */
 export interface Cut {

@@ -1,8 +1,8 @@
 import { readSync } from "node:fs";
 import type { Dialect } from "../dialect.js";
+import { LF } from "../dialect.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 
-const LF = 0x0a;
 const WINDOW_BYTES = 64 * 2 ** 10;
 
 /**

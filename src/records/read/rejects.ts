@@ -1,10 +1,8 @@
 import { open } from "node:fs/promises";
 import { ScratchFile } from "../../common/scratch-file.js";
+import { CR, LF } from "../dialect.js";
 import type { ReadPlan } from "../plan.js";
 import type { NotedProblem } from "./problems.js";
-
-const CR = 0x0d;
-const LF = 0x0a;
 
 /** The bad records that one lane met: pieces of a temporary file, each from one chunk. */
 export interface RejectLog {

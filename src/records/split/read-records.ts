@@ -2,6 +2,7 @@ import { transcode } from "node:buffer";
 import { closeSync, openSync } from "node:fs";
 import { readFully } from "../../common/bytes.js";
 import { ioError } from "../../common/io-error.js";
+import { LF } from "../dialect.js";
 import { complaintOf, failureError, takeProblems } from "../read/problems.js";
 import { RecordKernel } from "../read/record-kernel.js";
 import { parseRows } from "../row-format.js";
@@ -9,7 +10,6 @@ import type { FilePart } from "./split-file.js";
 
 /** Small enough that a batch's objects die young. */
 const BATCH_BYTES = 64 * 2 ** 10;
-const LF = 0x0a;
 
 /** Gives a part's records in batches: objects of text by column name, or whole JSON records, parsed. */
 export function* readRecords<Row = Record<string, string>>(part: FilePart): Generator<Row[]> {

@@ -1,8 +1,8 @@
-// A ticket stands for an entry in a merge. It is two words whose sign bits are clear: they hold the first bytes in which
+// A badge stands for an entry in a merge. It is two words whose sign bits are clear: they hold the first bytes in which
 // keys can differ, which settle most matches without a look at the entries, and last the number of the input.
 import { headMask, lesserOf } from "../memory/bytes";
 
-export const TICKET_BYTES: usize = 16;
+export const BADGE_BYTES: usize = 16;
 export const GREATEST_WORD: i64 = i64.MAX_VALUE;
 
 /** The words for the bytes from `depth`, and from seven later, with zeros past the key's end. */

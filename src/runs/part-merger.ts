@@ -1,16 +1,9 @@
-import type { TaskContext } from "../pool/executor.js";
 import type { Address } from "../records/kernel/exports.js";
 import type { Kernel } from "../records/kernel/kernel.js";
+import { readRanges } from "./kernel-runs.js";
 import type { MergePart } from "./merge-parts.js";
-import { readRanges } from "./run.js";
 
 export const CURSOR_BYTES = 32 * 2 ** 10;
-
-/** The text of some result rows. */
-export interface Rows {
-  bytes: Uint8Array;
-  rowCount: number;
-}
 
 /** The kernel's merger, for one part after another. */
 export class PartMerger {
@@ -31,18 +24,4 @@ export class PartMerger {
       return consume(this.#merger);
     });
   }
-}
-
-/** Takes the rows out of one of the kernel's lists, to be moved to the caller. */
-export function takeRows(
-  kernel: Kernel,
-  list: Address,
-  rowCount: number,
-  context: Pick<TaskContext, "transfer">,
-): Rows {
-  const text = kernel.take(list);
-  const bytes = Buffer.allocUnsafeSlow(text.length);
-  bytes.set(text);
-  context.transfer(bytes.buffer);
-  return { bytes, rowCount };
 }

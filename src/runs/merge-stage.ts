@@ -10,7 +10,9 @@ import { mergeIntoRun } from "./tasks.js";
 const LARGEST_PART_BYTES = 4 * 2 ** 20;
 /** A part reads a little of every run outside its range, so it should be well above that. */
 const PART_BYTES_PER_RUN = 64 * 2 ** 10;
-const MAX_RUNS = 512;
+/** How many runs are merged at once. The buffers of the fewest take less memory than further passes would. */
+const FEWEST_RUNS = 16;
+const MOST_RUNS = 512;
 /** Merging an entry takes about as long as reading twice its bytes of input. */
 const COST_PER_BYTE = 2;
 
@@ -40,7 +42,7 @@ export async function mergeRuns<Result extends { rowCount: number }>(stage: Merg
   const budget = threadBudget(workspace, threads);
   const runs = await reduceRuns(
     stage,
-    Math.min(Math.max(Math.floor(budget / 16 / CURSOR_BYTES), 2), MAX_RUNS),
+    Math.min(Math.max(Math.floor(budget / 16 / CURSOR_BYTES), FEWEST_RUNS), MOST_RUNS),
     threads === 0,
   );
   const evenBytes = Math.min(LARGEST_PART_BYTES, budget / 16, allBytes / Math.max(threads * 4, 1));

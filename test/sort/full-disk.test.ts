@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { files, lines } from "./support.js";
 
 test("whichever write of a spill fails, nothing is left and the input is whole", async () => {
-  const content = `k\n${lines(Array.from({ length: 1000 }, (_, row) => (row * 7919) % 1000))}`;
+  const content = `k\n${lines(Array.from({ length: 2000 }, (_, row) => (row * 7919) % 2000))}`;
   const [path] = files({ "a.csv": content });
   const tmp = dirname(path);
   const { writeSync } = fs;
@@ -35,5 +35,5 @@ test("whichever write of a spill fails, nothing is left and the input is whole",
     expect([error.code, fs.readdirSync(tmp), fs.readFileSync(path, "utf8")]).toEqual(["DISK_FULL", ["a.csv"], content]);
   }
   expect(failures).toBeGreaterThan(10);
-  expect(fs.readFileSync(options.output, "utf8")).toBe(`k\n${lines([...Array(1000).keys()])}`);
+  expect(fs.readFileSync(options.output, "utf8")).toBe(`k\n${lines([...Array(2000).keys()])}`);
 });

@@ -1,23 +1,21 @@
-import { LF } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { compareBytes, findByte } from "../memory/bytes";
 import { Parsed } from "../number/parse";
 import { pushTimeKey, readTimeKeyNanoseconds, readTimeKeySeconds } from "../order/keys";
 import { Merger } from "../order/merger";
 import { Sorter } from "../order/sorter";
 import { ValueKind } from "../order/value-key";
 import { RowWriter } from "../output/row-writer";
-import { block, Column } from "../records/block";
-import { dialect } from "../records/dialect";
-import { readerFor } from "../records/readers";
-import { spanStart } from "../records/span";
+import { Column } from "../records/block";
 import { Emitter, Keep } from "../sort/emitter";
 import { Intake } from "../sort/intake";
 import { logTime, TimePlace } from "../sort/log-time";
 import { PayloadMode, payload } from "../sort/payload";
 import { RecordSorter } from "../sort/record-sorter";
-import { Keyed, printKeys, pushKeys, SortKey, sortKeys } from "../sort/sort-keys";
+import { printKeys, SortKey, sortKeys } from "../sort/sort-keys";
 import { parseTime, time } from "../time/parse";
+
+export { findRecordFrom } from "../sort/find-record";
+export { countTimes } from "../sort/log-time";
 
 export function addSortKey(column: Column | null, kind: ValueKind, descending: bool): void {
   sortKeys.push(new SortKey(column, kind, descending));
@@ -52,18 +50,6 @@ export function strayKey(): ByteList {
 
 export function setTimePlace(place: TimePlace): void {
   logTime.use(place);
-}
-
-/** How many of these lines have a time in that place. */
-export function countTimes(at: usize, length: usize, place: TimePlace): u32 {
-  logTime.use(place);
-  let count: u32 = 0;
-  for (const end = at + length; at < end; ) {
-    const lineEnd = findByte(at, end, LF);
-    count += u32(logTime.find(at, lineEnd) !== Parsed.Invalid);
-    at = lineEnd + 1;
-  }
-  return count;
 }
 
 /** Appends the key of a time's text, if it is one. */
@@ -155,19 +141,4 @@ export function feedMerger(merger: Merger, input: u32, intake: Intake, isLast: b
 
 export function openFedMerger(merger: Merger, inputCount: u32, depth: u32): void {
   merger.openFed(inputCount, depth);
-}
-
-/** Finds the first of the readied records whose key is not below this one. Returns its address, and its key in `out`. */
-export function findRecordFrom(key: usize, length: usize, out: ByteList): usize {
-  let found: usize = 0;
-  for (const reader = readerFor(dialect.syntax); found === 0 && reader.next(); ) {
-    for (let row: u32 = 0; found === 0 && row < block.rowCount; row++) {
-      const record = block.recordSpans().at(row);
-      out.clear();
-      if (!payload.accepts(row, record) || pushKeys(out, row, record) !== Keyed.Yes) continue;
-      if (compareBytes(out.start, out.length, key, length) >= 0) found = spanStart(record);
-    }
-  }
-  block.problems.clear();
-  return found;
 }

@@ -9,6 +9,7 @@ import {
   isLetter,
   LESS_THAN,
   LETTER_M,
+  LF,
   MINUS,
   OPEN_BRACKET,
   PLUS,
@@ -139,6 +140,18 @@ class LogTime {
 }
 
 export const logTime = new LogTime();
+
+/** How many of these lines have a time in that place. */
+export function countTimes(at: usize, length: usize, place: TimePlace): u32 {
+  logTime.use(place);
+  let count: u32 = 0;
+  for (const end = at + length; at < end; ) {
+    const lineEnd = findByte(at, end, LF);
+    count += u32(logTime.find(at, lineEnd) !== Parsed.Invalid);
+    at = lineEnd + 1;
+  }
+  return count;
+}
 
 function startsSignedNumber(at: usize): bool {
   return (load<u8>(at) === PLUS || load<u8>(at) === MINUS) && isDigit(load<u8>(at, 1));

@@ -12,13 +12,12 @@ import { wholeRuns } from "../runs/merge-parts.js";
 import type { LimitedPart } from "../runs/merge-stage.js";
 import { PartMerger } from "../runs/part-merger.js";
 import { type Rows, takeRows } from "../runs/rows.js";
-import { privateRunSpace, type Run, type RunSpace } from "../runs/run.js";
+import { privateRunSpace, type Run, type RunSpace, sorterBytes } from "../runs/run.js";
 import type { Query } from "./query.js";
 import { QueryKernel } from "./query-kernel.js";
 
 const LARGEST_TABLE_BYTES = 768 * 2 ** 20;
 const LARGEST_SORT_BYTES = 32 * 2 ** 20;
-const SMALLEST_SORT_BYTES = 4096;
 
 export interface StageSetup {
   query: Query;
@@ -50,7 +49,7 @@ export interface FinishedPart extends Rows {
 }
 
 function sortBytesOf({ budgetBytes }: StageSetup): number {
-  return Math.max(Math.min(Math.floor(budgetBytes / 4), LARGEST_SORT_BYTES), SMALLEST_SORT_BYTES);
+  return sorterBytes(budgetBytes / 4, LARGEST_SORT_BYTES);
 }
 
 /** Reads records into groups, and returns those as sorted runs. */

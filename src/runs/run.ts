@@ -24,6 +24,7 @@ export interface RunSpace {
 
 const HELD_SHARE = 0.2;
 const THREADS_SHARE = 0.6;
+const SMALLEST_SORT_BYTES = 4096;
 /** On a cluster, the runs that stay in memory travel with the parts' results. */
 const MOST_SENT_BYTES = 64 * 2 ** 20;
 
@@ -68,6 +69,11 @@ export function spillRuns(runs: Run[], folder: string): Run[] {
 export function threadBudget({ memoryBytes, executor }: Workspace, threads: number): number {
   // A cluster's threads do not share one machine's memory. Each worker lowers this to what it has.
   return shareOfMemory(memoryBytes, executor.inProcess ? threads : 1);
+}
+
+/** The capacity of a kernel's sorter, which is the size of its runs. */
+export function sorterBytes(budgetBytes: number, largestBytes: number): number {
+  return Math.max(Math.min(Math.floor(budgetBytes), largestBytes), SMALLEST_SORT_BYTES);
 }
 
 export function shareOfMemory(memoryBytes: number, threads: number): number {

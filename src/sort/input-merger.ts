@@ -5,7 +5,7 @@ import {
   type Complaint,
   complaintOf,
   failureError,
-  isAmbiguity,
+  fatalProblem,
   RECORD_TOO_LONG,
   takeProblems,
   UNCLOSED_QUOTE,
@@ -96,7 +96,7 @@ export class InputMerger {
     add: (rows: Uint8Array) => void | Promise<void>,
     { low, high }: KeyRange = ALL_KEYS,
   ): Promise<MergeOutcome> {
-    const { call, columns } = this.#kernel;
+    const { call } = this.#kernel;
     const { rejectsFolder, windowMs, isStrict, limit } = this.#setup;
     const emitter = this.#emitter;
     [this.#skippedCount, this.#high] = [0, high];
@@ -116,7 +116,7 @@ export class InputMerger {
     } finally {
       rejects = this.#rejects?.close();
     }
-    const seen = columns.map((column) => Boolean(call.wasSeen(column)));
+    const seen = this.#kernel.seenColumns;
     const lines = readings.map(({ line }) => line);
     return { rowCount: call.emittedCount(emitter), skippedCount: this.#skippedCount, rejects, lines, seen };
   }
@@ -159,7 +159,7 @@ export class InputMerger {
     const problems = takeProblems(kernel);
     kernel.checkNothingIsLost();
     const linesTo = (record: Address): number => kernel.call.countLines(piece.start, record);
-    const fatal = plan.skipsBadRecords ? problems.find(isAmbiguity) : problems[0];
+    const fatal = fatalProblem(problems, plan.skipsBadRecords);
     if (fatal && !(refused && refused < fatal.recordStart)) {
       const complaint = complaintOf(fatal, kernel, plan.columns, plan.inputs[reading.input].dialect);
       throw this.#failure(reading, complaint, linesTo(fatal.recordStart));

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { nowMs } from "../common/clock.js";
 import { throwIfAborted } from "../common/errors.js";
 import { untilAborted } from "../common/until-aborted.js";
+import { YIELD_EVERY_MS } from "../records/limits.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
 import type { ArrangedInput } from "./arrange.js";
 import { InputMerger, type MergeOutcome, type MergeSetup, type Place, type Reading } from "./input-merger.js";
@@ -9,7 +10,6 @@ import { FileText, OpenFiles, StreamText } from "./input-text.js";
 import type { AddRows } from "./ordered-output.js";
 
 const WRITE_BYTES = 2 ** 20;
-const YIELD_EVERY_MS = 25;
 
 /** Merges what is left of the inputs, from `places` on, on the calling thread. */
 export async function mergeInStream(

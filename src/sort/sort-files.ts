@@ -7,7 +7,7 @@ import { readAll } from "../records/read/read-all.js";
 import { type OpenJob, withInputs } from "../records/read/with-inputs.js";
 import { totalBytes } from "../runs/merge-parts.js";
 import { mergeRuns } from "../runs/merge-stage.js";
-import { createRunSpace, type Run, threadBudget } from "../runs/run.js";
+import { createRunSpace, type Run, sorterBytes, threadBudget } from "../runs/run.js";
 import { type Arranged, arrange } from "./arrange.js";
 import { type OrderSummary, parseTerms, type SortFilesOptions, type Terms } from "./options.js";
 import { type AddRows, writeOrdered } from "./ordered-output.js";
@@ -17,7 +17,6 @@ import { type EmitSetup, type Emitted, emitSorted, type SortSetup, sortRecords }
 
 /** Runs that nearly fit the cache sort and gather fastest. */
 const LARGEST_SORT_BYTES = 24 * 2 ** 20;
-const SMALLEST_SORT_BYTES = 4096;
 const SLOT_BYTES = 8 * 2 ** 20;
 
 /** Sorts the inputs' records into one output. The sort is stable. */
@@ -46,7 +45,7 @@ async function runSort(job: OpenJob, arranged: Arranged, { keep, limit }: Terms,
     planned: arranged.planned,
     task: ownTask({ sortRecords }),
     share: (threads): SortSetup => {
-      const sortBytes = Math.max(Math.min(threadBudget(workspace, threads), LARGEST_SORT_BYTES), SMALLEST_SORT_BYTES);
+      const sortBytes = sorterBytes(threadBudget(workspace, threads), LARGEST_SORT_BYTES);
       return { arrangement, space, sortBytes, keep, limit };
     },
     onResult: (result) => {

@@ -3,14 +3,13 @@ import { setImmediate } from "node:timers/promises";
 import { copyInto, readFully } from "../../common/bytes.js";
 import { nowMs } from "../../common/clock.js";
 import { ioError } from "../../common/io-error.js";
+import { YIELD_EVERY_MS } from "../limits.js";
 import type { PlannedInput, ReadPlan } from "../plan.js";
 import { type Chunk, ChunkScanner, type Stretch } from "./chunk-scanner.js";
 import { Feed, type FeedMemory } from "./feed.js";
-import { complaintOf, type Failure, isAmbiguity, takeProblems } from "./problems.js";
+import { complaintOf, type Failure, fatalProblem, takeProblems } from "./problems.js";
 import type { RecordKernel } from "./record-kernel.js";
 import { type RejectLog, RejectWriter } from "./rejects.js";
-
-const YIELD_EVERY_MS = 25;
 
 /** What every lane of a job is given. */
 export interface LaneSetup {
@@ -88,7 +87,7 @@ export class Lane {
       this.#closeFile();
       this.#report.rejects = this.#rejects?.close();
     }
-    return { ...this.#report, seen: this.#kernel.columns.map((column) => Boolean(this.#kernel.call.wasSeen(column))) };
+    return { ...this.#report, seen: this.#kernel.seenColumns };
   }
 
   /** Moves on to the ticket's input. Returns false when a stream has yet to get that far. */
@@ -152,7 +151,7 @@ export class Lane {
     const kernel = this.#kernel;
     const problems = takeProblems(kernel);
     if (problems.length === 0) return;
-    const fatal = this.#plan.skipsBadRecords ? problems.find(isAmbiguity) : problems[0];
+    const fatal = fatalProblem(problems, this.#plan.skipsBadRecords);
     if (fatal) {
       const complaint = complaintOf(fatal, kernel, this.#plan.columns, this.#plan.inputs[this.#input].dialect);
       const line = stretch.line + kernel.call.countLines(stretch.start, fatal.recordStart);

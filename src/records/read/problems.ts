@@ -56,9 +56,11 @@ export function takeProblems(kernel: Kernel): NotedProblem[] {
   return problems.sort((a, b) => a.recordStart - b.recordStart);
 }
 
-/** These are about how the whole file is read, so skipping the record would hide a wrong result. */
-export function isAmbiguity({ problem }: NotedProblem): boolean {
-  return problem === "ambiguousNumber" || problem === "ambiguousTime";
+/** The first that ends the job. An ambiguity is about how the whole file is read, so skipping it would hide a wrong result. */
+export function fatalProblem(problems: NotedProblem[], skipsBadRecords: boolean): NotedProblem | undefined {
+  return problems.find(
+    ({ problem }) => !skipsBadRecords || problem === "ambiguousNumber" || problem === "ambiguousTime",
+  );
 }
 
 export function complaintOf(

@@ -20,6 +20,11 @@ export class RecordKernel extends Kernel {
     });
   }
 
+  /** For each column, whether a JSON record had it. */
+  get seenColumns(): boolean[] {
+    return this.columns.map((column) => Boolean(this.call.wasSeen(column)));
+  }
+
   useInput({ dialect, fields }: Pick<PlannedInput, "dialect" | "fields">): void {
     useDialect(this, dialect);
     for (const [place, column] of this.columns.entries()) this.call.setField(column, fields[place] ?? 0);

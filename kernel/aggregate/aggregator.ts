@@ -3,6 +3,7 @@ import { ByteList } from "../memory/byte-list";
 import { Sorter } from "../order/sorter";
 import { block } from "../records/block";
 import { spanEnd, spanOf } from "../records/span";
+import { rewrittenTexts } from "../records/text-vector";
 import { STATES_TAG } from "./accumulator";
 import { Group, groupArena } from "./group";
 import { TextKey } from "./group-key";
@@ -85,6 +86,8 @@ export class Aggregator {
       // All states in a table share one scale.
       if (vector.scale !== scale) this.saveGroups();
     }
+    rewrittenTexts.reset();
+    for (let index = 0; index < query.texts.length; index++) query.texts[index].read();
     for (let index = 0; index < query.accumulators.length; index++) query.accumulators[index].read();
     for (let index = 0; index < query.keys.length; index++) query.keys[index].read();
   }

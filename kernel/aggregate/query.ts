@@ -1,6 +1,7 @@
 import { Condition } from "../filter/condition";
 import { ByteList } from "../memory/byte-list";
 import { NumberVector } from "../number/number-vector";
+import { TextVector } from "../records/text-vector";
 import { Accumulator, STATES_TAG } from "./accumulator";
 import { GROUP_HEADER_BYTES } from "./group";
 import { GroupKey } from "./group-key";
@@ -10,6 +11,7 @@ class Query {
   filter: Condition | null = null;
   readonly keys: GroupKey[] = [];
   readonly vectors: NumberVector[] = [];
+  readonly texts: TextVector[] = [];
   readonly accumulators: Accumulator[] = [];
   /** Those that save details, in the order of their tags. */
   readonly detailed: Accumulator[] = [];

@@ -6,7 +6,7 @@ import { Finisher } from "../aggregate/finisher";
 import { NumberBucketKey, TextKey, TimeBucketKey } from "../aggregate/group-key";
 import { Moments, Reach } from "../aggregate/moments";
 import { Percentiles } from "../aggregate/percentiles";
-import { Pick, PickBy } from "../aggregate/pick";
+import { PositionPick, TextPick, TimePick } from "../aggregate/pick";
 import { query } from "../aggregate/query";
 import { Condition } from "../filter/condition";
 import { NumberVector } from "../number/number-vector";
@@ -16,6 +16,7 @@ import { RowWriter } from "../output/row-writer";
 import { Column } from "../records/block";
 import { dialect } from "../records/dialect";
 import { readerFor } from "../records/readers";
+import { TextVector } from "../records/text-vector";
 
 export { rekey } from "../aggregate/rekey";
 
@@ -56,8 +57,22 @@ export function addMoments(numbers: NumberVector, reach: Reach): Accumulator {
   return query.add(new Moments(numbers, reach), false);
 }
 
-export function addPick(column: Column, by: PickBy, direction: i32, exact: bool, lenient: bool): Accumulator {
-  return query.add(new Pick(column, by, direction, exact, lenient), false);
+export function addTexts(column: Column, exact: bool): TextVector {
+  const texts = new TextVector(column, exact);
+  query.texts.push(texts);
+  return texts;
+}
+
+export function addPositionPick(texts: TextVector, direction: i32, lenient: bool): Accumulator {
+  return query.add(new PositionPick(texts, direction, lenient), false);
+}
+
+export function addTextPick(texts: TextVector, direction: i32, lenient: bool): Accumulator {
+  return query.add(new TextPick(texts, direction, lenient), false);
+}
+
+export function addTimePick(column: Column, direction: i32, lenient: bool): Accumulator {
+  return query.add(new TimePick(column, direction, lenient), false);
 }
 
 export function addDistinct(column: Column, exact: bool, seed: u64): Accumulator {

@@ -58,6 +58,12 @@ export function equalBytes(a: usize, b: usize, length: usize): bool {
   return !v128.any_true(v128.and(v128.xor(v128.load(a + done), v128.load(b + done)), headMask(length - done)));
 }
 
+/** Up to eight bytes as an integer that orders as they do, with zeros past their end. */
+export function wordAt(start: usize, length: u32): u64 {
+  const halfBits = <u64>(lesserOf(length, 8) << 2);
+  return bswap(load<u64>(start)) & ~((u64.MAX_VALUE >> halfBits) >> halfBits);
+}
+
 export function compareBytes(a: usize, aLength: usize, b: usize, bLength: usize): i32 {
   const shared = lesserOf(aLength, bLength);
   for (let done: usize = 0; done < shared; done += 16) {

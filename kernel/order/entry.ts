@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { compareBytes, equalBytes, lesserOf } from "../memory/bytes";
+import { compareBytes, equalBytes, lesserOf, wordAt } from "../memory/bytes";
 
 /**
  * What is sorted and merged: this header, a key, then a payload. A run is entries back to back, in key order.
@@ -26,8 +26,9 @@ export class Entry {
   /** Eight bytes of the key as an integer that orders as they do, with zeros past the key's end. */
   @inline wordAt(depth: u32): u64 {
     const start = lesserOf(depth, this.keyLength);
-    const halfBits = <u64>(lesserOf(this.keyLength - start, 8) << 2);
-    return bswap(load<u64>(this.key + start)) & ~((u64.MAX_VALUE >> halfBits) >> halfBits);
+    const key = this.key + start;
+    const length = this.keyLength - start;
+    return inline.always(wordAt(key, length));
   }
 
   @inline compareKey(key: usize, length: usize): i32 {

@@ -127,7 +127,7 @@ export function readKeyText(span: u64, exact: bool): u64 {
 }
 
 /** Whether a field is short and plainly its own text in any syntax: ASCII with no space or quote, and not JSON's null. */
-function isBare(start: usize, length: usize): bool {
+export function isBare(start: usize, length: usize): bool {
   const text = v128.load(start);
   const isOdd = i8x16.le_s(text, i8x16.splat(QUOTE));
   return length <= 16 && firstSetLane(isOdd) >= length && !(length === 4 && i8x16.extract_lane_u(text, 0) === LETTER_N);

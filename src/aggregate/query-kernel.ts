@@ -10,7 +10,7 @@ const STATISTIC = { count: 0, sum: 1, min: 2, max: 3, mean: 4, variance: 5, stdd
 const ONLY_VALUE = 7;
 const REACH = { min: 32, max: 32, variance: 48, stddev: 48 } as Record<string, number>;
 const LEAST_REACH = 16;
-const PICK_BY = { position: 0, text: 1, time: 2 };
+const ADD_PICK = { position: "addPositionPick", text: "addTextPick", time: "addTimePick" } as const;
 const PLACE = { anywhere: 0, start: 1, end: 2 };
 /** A byte in each entry tells them apart. */
 const MAX_DETAILED = 255;
@@ -78,8 +78,9 @@ export class QueryKernel extends RecordKernel {
         this.#detailedCount++;
         return add();
       });
-    const pick = (by: keyof typeof PICK_BY, direction: number): Address =>
-      shared(`pick ${by} ${direction}`, () => call.addPick(source, PICK_BY[by], direction, exactKeys, lenient));
+    const texts = (): Address => shared("texts", () => call.addTexts(source, exactKeys));
+    const pick = (by: keyof typeof ADD_PICK, direction: number): Address =>
+      shared(`pick ${by} ${direction}`, () => call[ADD_PICK[by]](by === "time" ? source : texts(), direction, lenient));
 
     if (statistic === "distinct")
       return output(detailed("distinct", () => call.addDistinct(source, exactKeys, this.seed)));

@@ -137,7 +137,10 @@ interface AggregateExports {
   addNumbers(column: Address, lenient: Flag): Address;
   addCounter(column: Address): Address;
   addMoments(numbers: Address, reach: number): Address;
-  addPick(column: Address, by: number, direction: number, exact: Flag, lenient: Flag): Address;
+  addTexts(column: Address, exact: Flag): Address;
+  addPositionPick(texts: Address, direction: number, lenient: Flag): Address;
+  addTextPick(texts: Address, direction: number, lenient: Flag): Address;
+  addTimePick(column: Address, direction: number, lenient: Flag): Address;
   addDistinct(column: Address, exact: Flag, seed: bigint): Address;
   addPercentiles(numbers: Address): Address;
   addFraction(percentiles: Address, millionths: number): void;

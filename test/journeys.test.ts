@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { aggregate } from "millrace";
+import { aggregate, describe, mergeFiles, sortFiles } from "millrace";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI, millrace } from "./support/cli.js";
 import { NATS_SERVER, startNats } from "./support/nats-server.js";
@@ -50,8 +50,15 @@ test.each([
   expect(result.stderr).toMatch(/^millrace: .*\n$/);
 });
 
-test("another library's name for an option is refused, not ignored", async () => {
-  await expect(aggregate(join(ROOT, "examples/sales.csv"), { groupBy: "region" })).rejects.toThrow("use by");
+test.each([
+  [aggregate, { groupBy: "region" }],
+  [aggregate, { output: "totals.csv" }],
+  [sortFiles, { orderBy: "amount", check: true }],
+  [mergeFiles, { timeZone: "UTC", output: process.stdout }],
+  [describe, { sep: ";" }],
+])("an option that a call does not have is refused, not ignored: %o", async (call, options) => {
+  const refusal = `there is no option "${Object.keys(options)[0]}"`;
+  await expect(call(join(ROOT, "examples/sales.csv"), options)).rejects.toThrow(refusal);
 });
 
 test("merging logs without --by-time names that option", () => {

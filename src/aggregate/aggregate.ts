@@ -1,9 +1,10 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import { pulled } from "../common/pulled.js";
 import { chooseFormat, type OutputOptions, RowOutput } from "../output/row-output.js";
 import { writeOutput } from "../output/sink.js";
 import type { Input } from "../records/options.js";
-import { withInputs } from "../records/read/with-inputs.js";
+import { JOB_OPTIONS, withInputs } from "../records/read/with-inputs.js";
 import { parseRows } from "../records/row-format.js";
 import { type AggregateOptions, headingsOf, type List, parseTerms, type Select } from "./options.js";
 import type { AggregateRow } from "./row-type.js";
@@ -18,6 +19,8 @@ export interface WriteAggregateOptions extends AggregateOptions, OutputOptions {
   /** Draws a bar for the first statistic beside each row; the format is then a table. */
   chart?: boolean;
 }
+
+const OPTIONS = ["by", "select", "where", "orderBy", "limit", "exactKeys", ...JOB_OPTIONS];
 
 /** Groups the inputs' records, and returns a row for each group. */
 export async function aggregate<
@@ -50,6 +53,7 @@ export async function writeAggregate(
   inputs: Input | readonly Input[],
   options: WriteAggregateOptions,
 ): Promise<Summary> {
+  checkOptions(options, ["output", "format", "chart", ...OPTIONS]);
   const terms = parseTerms(options);
   const format = chooseFormat({ ...options, format: options.format ?? (options.chart ? "table" : undefined) });
   if (options.chart && (format !== "table" || terms.statistics.length === 0))
@@ -69,6 +73,7 @@ async function forEachBatch(
   options: AggregateOptions & RowOptions<boolean>,
   take: (rows: object[]) => void | Promise<void>,
 ): Promise<void> {
+  checkOptions(options, ["exactNumbers", ...OPTIONS]);
   const terms = parseTerms(options);
   const rowFormat = { style: "objects", names: headingsOf(terms), quoteNumbers: options.exactNumbers } as const;
   const add = (bytes: Uint8Array): void | Promise<void> => (bytes.length > 0 ? take(parseRows(bytes)) : undefined);

@@ -1,7 +1,8 @@
+import { checkOptions } from "../common/check-options.js";
 import type { ValueKind } from "../records/kernel/exports.js";
 import type { Input, InputFormat, ReadOptions } from "../records/options.js";
 import { planReading } from "../records/plan.js";
-import { withInputs } from "../records/read/with-inputs.js";
+import { JOB_OPTIONS, withInputs } from "../records/read/with-inputs.js";
 import { parseRows } from "../records/row-format.js";
 import type { Layout } from "../records/sniff/layout.js";
 import { columnsOf } from "../records/sniff/locate-column.js";
@@ -44,10 +45,11 @@ const FACTS: [Statistic, isText: boolean][] = [
 ];
 
 /** Reads all of the input, and tells its format and what each column holds. */
-export function describe(
+export async function describe(
   inputs: Input | readonly Input[],
   options: ReadOptions & ResourceOptions = {},
 ): Promise<Description> {
+  checkOptions(options, JOB_OPTIONS);
   return withInputs(inputs, options, async (job) => {
     const requests = (model: Layout) => columnsOf(model).map((column) => ({ column, kind: likelyKind }));
     const planned = await planReading(job.sources, requests, job.settings, job.workspace.signal);

@@ -1,10 +1,26 @@
 import { checkCallbacks } from "../common/check-callbacks.js";
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import { LONGEST_TIMER_MS } from "../common/timers.js";
 import { parseCount } from "../common/units.js";
 import type { BatcherOptions } from "./types.js";
 
 const CALLBACKS = ["sizeOf", "key", "deadLetter", "onError", "onInvalid"] as const;
+/** Every option but `write`. */
+export const TUNING_OPTIONS = [
+  ...CALLBACKS,
+  "name",
+  "maxItems",
+  "maxBytes",
+  "maxWaitMs",
+  "maxPending",
+  "maxPendingBytes",
+  "workers",
+  "retry",
+  "timeoutMs",
+  "nackDelayMs",
+  "closeTimeoutMs",
+];
 
 export type Limits = Readonly<ReturnType<typeof resolveLimits>>;
 export type Settings<Row> = Limits & Pick<BatcherOptions<Row>, "write" | (typeof CALLBACKS)[number]>;
@@ -46,6 +62,7 @@ export function resolveLimits(options: Omit<BatcherOptions<never>, "write" | "ke
 
 export function resolveSettings<Row>(options: BatcherOptions<Row>): Settings<Row> {
   if (typeof options?.write !== "function") throw invalidOption("write takes a function of an array of rows");
+  checkOptions(options, ["write", ...TUNING_OPTIONS]);
   checkCallbacks(options, CALLBACKS);
   const limits = resolveLimits(options);
   const measures = limits.maxBytes < Infinity || limits.maxPendingBytes < Infinity;

@@ -10,8 +10,9 @@ const FORMAT_NAMES = { csv: "CSV", tsv: "TSV", jsonl: "JSON Lines", lines: "Plai
 const TABLE_CELL_CHARACTERS = 32;
 
 export async function writeDescription(inputs: Input[], options: ReadOptions & OutputOptions): Promise<void> {
-  const format = chooseFormat({ ...options, format: options.format ?? (pathOf(options.output) ? undefined : "table") });
-  const description = await describe(inputs, options);
+  const { output: target, format: asked, ...reading } = options;
+  const format = chooseFormat({ output: target, format: asked ?? (pathOf(target) ? undefined : "table") });
+  const description = await describe(inputs, reading);
   const cellOf = (value: string | null): string => {
     const characters = [...(value ?? "")];
     const isCut = format === "table" && characters.length > TABLE_CELL_CHARACTERS;
@@ -23,7 +24,7 @@ export async function writeDescription(inputs: Input[], options: ReadOptions & O
     missing,
     ...[min, max, example].map(cellOf),
   ]);
-  await writeOutput(options.output, async (write) => {
+  await writeOutput(target, async (write) => {
     // Other formats hold nothing but the columns, for programs to read.
     if (format === "table") await write(`${summaryOf(description)}\n\n`);
     else report(summaryOf(description));

@@ -19,9 +19,10 @@ export interface FileFlags extends ReadOptions, ResourceOptions {
 /** Gives a library call the command's flags, with its signals, messages, progress bar and standard output. */
 export async function withTerminal<Flags extends FileFlags>(
   flags: Flags,
-  call: (options: Omit<Flags, "output"> & { output: Output }) => Promise<unknown>,
+  call: (options: Omit<Flags, "output" | "quiet" | "cluster" | "clusterWait"> & { output: Output }) => Promise<unknown>,
 ): Promise<void> {
-  const bar = flags.quiet ? undefined : new ProgressBar();
+  const { output, quiet, cluster, clusterWait, ...options } = flags;
+  const bar = quiet ? undefined : new ProgressBar();
   const signal = interruptSignal();
   const onNotice = ({ message }: { message: string }): void => {
     bar?.clear();
@@ -29,17 +30,17 @@ export async function withTerminal<Flags extends FileFlags>(
   };
   let executor: Cluster | undefined;
   try {
-    if (flags.cluster !== undefined) {
-      const waitMs = flags.clusterWait === undefined ? undefined : parseDuration(flags.clusterWait, "--cluster-wait");
+    if (cluster !== undefined) {
+      const waitMs = clusterWait === undefined ? undefined : parseDuration(clusterWait, "--cluster-wait");
       const { connectCluster } = await import("../connectors/bullmq/cluster.js");
-      executor = await connectCluster(flags.cluster, { waitMs, signal, onNotice });
-    } else if (flags.clusterWait !== undefined) {
+      executor = await connectCluster(cluster, { waitMs, signal, onNotice });
+    } else if (clusterWait !== undefined) {
       throw invalidOption("--cluster-wait needs --cluster");
     }
     await call({
-      ...flags,
+      ...options,
       executor,
-      output: flags.output === undefined || flags.output === "-" ? outputBeside(bar) : flags.output,
+      output: output === undefined || output === "-" ? outputBeside(bar) : output,
       useCallingThread: true,
       signal,
       onProgress: bar && ((progress) => bar.update(progress)),

@@ -14,10 +14,10 @@ export function addOneBrcCommand(program: Command): void {
       const { oneBrc } = await import("../aggregate/one-brc.js");
       const { writeOutput } = await import("../output/sink.js");
       await withFiles(files, (inputs) =>
-        withTerminal(flags, async (options) => {
+        withTerminal(flags, async ({ output, ...options }) => {
           const result = await oneBrc(inputs, options);
-          const isShown = (options.output as { isTTY?: boolean }).isTTY;
-          await writeOutput(options.output, (write) => write(`${isShown ? escapeControls(result) : result}\n`));
+          const isShown = (output as { isTTY?: boolean }).isTTY;
+          await writeOutput(output, (write) => write(`${isShown ? escapeControls(result) : result}\n`));
         }),
       );
     });

@@ -2,8 +2,9 @@ import { stat } from "node:fs/promises";
 import { type Batcher, createBatcher } from "../batch/batcher.js";
 import type { BatcherMetrics } from "../batch/metrics.js";
 import { type MetricsAddress, serveMetrics } from "../batch/prometheus.js";
-import { type Limits, resolveLimits } from "../batch/settings.js";
+import { type Limits, resolveLimits, TUNING_OPTIONS } from "../batch/settings.js";
 import type { BatcherOptions } from "../batch/types.js";
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption, MillraceError, messageOf } from "../common/errors.js";
 import { tell } from "../common/tell.js";
 import { openSink, openSource } from "./address.js";
@@ -53,6 +54,7 @@ export async function ingest(
     return resource;
   };
   // Bad options are refused before anything is opened.
+  checkOptions(options, ["dryRun", "metrics", "onProgress", "onNotice", ...TUNING_OPTIONS]);
   resolveLimits(options);
   await refuseSameFile(from, options.deadLetter);
   try {
@@ -100,7 +102,7 @@ export async function ingest(
 }
 
 function tuningFor({ batching = {} }: Sink, options: IngestOptions): Tuning {
-  const { key: _key, deadLetter: _deadLetter, signal: _signal, ...tuning } = options;
+  const tuning: Tuning = Object.fromEntries(Object.entries(options).filter(([name]) => TUNING_OPTIONS.includes(name)));
   return {
     ...tuning,
     name: tuning.name ?? "ingest",

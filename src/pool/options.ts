@@ -1,5 +1,6 @@
 import type { TransferListItem } from "node:worker_threads";
 import { checkCallbacks } from "../common/check-callbacks.js";
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import type { AnyIterable } from "../common/iterables.js";
 import { parseCount } from "../common/units.js";
@@ -34,16 +35,16 @@ export interface FoldOptions<Result, Total> {
   merge: (total: Total, result: Result, index: number) => Total | Promise<Total>;
 }
 
-export function checkOptions<Part, Event>(options: CommonOptions<Part, Event> & { merge?: unknown }): void {
-  if (typeof options !== "object" || options === null) throw invalidOption("the options must be an object");
-  const { retry = {}, timeoutMs = 1, signal } = options;
+export function checkJobOptions<Part, Event>(
+  options: CommonOptions<Part, Event> & { merge?: unknown },
+  ownNames: string[] = [],
+): void {
+  checkOptions(options, [...ownNames, "shared", "onEvent", "transfer", "retry", "timeoutMs"]);
+  const { retry = {}, timeoutMs = 1 } = options;
   if (typeof retry !== "object" || retry === null) throw invalidOption("retry takes { attempts }");
   const { attempts = 1 } = retry;
   if (typeof attempts !== "number") throw invalidOption("retry.attempts takes a number");
   parseCount(attempts, "retry.attempts", 1);
   if (typeof timeoutMs !== "number" || !(timeoutMs > 0)) throw invalidOption("timeoutMs takes a number above 0");
-  if (signal !== undefined && typeof signal?.addEventListener !== "function") {
-    throw invalidOption("signal takes an AbortSignal");
-  }
   checkCallbacks(options, ["onEvent", "transfer", "merge"]);
 }

@@ -5,7 +5,13 @@ import type { Executor, Job } from "./executor.js";
 import { locateWorker } from "./locate.js";
 import { Flattened } from "./map/flatten.js";
 import { MapRun } from "./map/map-run.js";
-import { type CommonOptions, checkOptions, type FoldOptions, type RunOptions, type SharedOption } from "./options.js";
+import {
+  type CommonOptions,
+  checkJobOptions,
+  type FoldOptions,
+  type RunOptions,
+  type SharedOption,
+} from "./options.js";
 import { type TaskSource, toReference } from "./task.js";
 import { closedError, ThreadExecutor, type ThreadOptions } from "./thread-executor.js";
 
@@ -66,7 +72,7 @@ export class Pool implements Executor, AsyncDisposable {
     task: TaskSource<Part, Result, Event, never>,
     options: RunOptions<Part, Event> & Partial<FoldOptions<Result, unknown>> & { shared?: unknown },
   ): Promise<unknown> {
-    checkOptions(options);
+    checkJobOptions(options, ["parts", "ordered", "initial", "merge"]);
     const { parts, initial, merge, ordered = true, retry, ...rest } = options;
     if (!merge && initial !== undefined) throw invalidOption("initial needs a merge function");
     if (typeof ordered !== "boolean") throw invalidOption("ordered takes true or false");
@@ -103,7 +109,7 @@ export class Pool implements Executor, AsyncDisposable {
     items: AnyIterable<Item>,
     options: CommonOptions<Item, Event> & { shared?: unknown } = {},
   ): AsyncIterableIterator<Result> & AsyncDisposable {
-    checkOptions(options);
+    checkJobOptions(options);
     const { concurrency, inProcess } = this;
     const run = new MapRun<Item, Result, Event>(
       { concurrency, inProcess, execute: (job) => this.#start(job, true) },

@@ -45,6 +45,20 @@ export interface ReadOptions extends FormatOptions {
   chunkSize?: number | string;
 }
 
+export const FORMAT_OPTIONS = [
+  "inputFormat",
+  "delimiter",
+  "header",
+  "quoting",
+  "skip",
+  "comment",
+  "decimal",
+  "encoding",
+  "timezone",
+  "dateFormat",
+  "onNotice",
+] satisfies (keyof FormatOptions)[];
+
 /** The options, checked. */
 export interface ReadSettings extends Omit<ReadOptions, "onError" | "chunkSize"> {
   skip: number;
@@ -71,22 +85,7 @@ const DIRECTIVE_SYNONYMS: Record<string, string> = {
   L: "%f",
 };
 
-/** Other libraries' names for options. Without types, they would be ignored and the result would be wrong. */
-const MISTAKEN_NAMES = {
-  groupBy: "by",
-  sortBy: "by, or orderBy in aggregate",
-  filter: "where",
-  separator: "delimiter",
-  sep: "delimiter",
-  headers: "header",
-  timeZone: "timezone",
-  tz: "timezone",
-};
-
 export function checkReadOptions(options: ReadOptions): ReadSettings {
-  for (const [mistaken, meant] of Object.entries(MISTAKEN_NAMES)) {
-    if (mistaken in options) throw invalidOption(`there is no option "${mistaken}": use ${meant}`);
-  }
   const { inputFormat, delimiter, comment, decimal, dateFormat, encoding, onError, rejects } = options;
   checkChoice(inputFormat, "--input-format", ["csv", "tsv", "jsonl", "lines"]);
   checkChoice(decimal, "--decimal", [".", ","]);

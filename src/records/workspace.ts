@@ -32,6 +32,15 @@ export interface ResourceOptions {
   onProgress?(progress: Progress): void;
 }
 
+export const RESOURCE_OPTIONS = [
+  "threads",
+  "memory",
+  "tmp",
+  "executor",
+  "useCallingThread",
+  "onProgress",
+] satisfies (keyof ResourceOptions)[];
+
 /** How much a thread gets through while a worker starts, and how much the library may do without yielding. */
 const WORTH_A_WORKER_BYTES = 8 * 2 ** 20;
 const NO_STALL_BYTES = 256 * 2 ** 10;

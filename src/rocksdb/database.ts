@@ -1,8 +1,9 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import { type Binding, closedError, type NativeSnapshot, type Operation } from "./binding.js";
 import { checkPath, openFolder } from "./folder.js";
 import { LogSyncer } from "./log-syncer.js";
-import { type Bytes, checkOptions, copyBytes, parseFlag } from "./options.js";
+import { type Bytes, copyBytes, parseFlag } from "./options.js";
 import { type FamilyOption, Snapshot, View } from "./view.js";
 
 export interface DatabaseOptions {

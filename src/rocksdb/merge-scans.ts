@@ -1,12 +1,14 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import { mergeBatchesAsync } from "../merge/index.js";
 import type { Entry } from "./binding.js";
-import { checkOptions, parseFlag, parseWhole } from "./options.js";
+import { parseFlag, parseWhole } from "./options.js";
 import type { ClosableIterator, Reader } from "./reader.js";
 import {
   parseInterval,
   parseReadAhead,
   parseSeek,
+  SCAN_RANGE_OPTIONS,
   SCAN_SETTINGS_OPTIONS,
   type ScanRange,
   type ScanSettings,
@@ -54,6 +56,7 @@ function openMerge(from: View, scans: readonly ScanRange[], options: MergeScansO
   const reverse = parseFlag(options.reverse, "reverse", false);
   const readAhead = parseReadAhead(options, scans.length);
   const { length, isSuffix } = parseOrder(options.orderBy);
+  for (const scan of scans) checkOptions(scan, SCAN_RANGE_OPTIONS);
   const starts = scans.map((scan) => ({ bounds: parseInterval(scan), seek: parseSeek(scan, reverse) }));
   // Latin-1 has a character a byte, so these strings compare as the bytes do, without a native call.
   const key = ({ key }: MergedEntry): string => key.toString("latin1", isSuffix ? key.length - length : length);

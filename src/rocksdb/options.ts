@@ -11,15 +11,6 @@ export function copyBytes(value: Bytes, what: string): Buffer {
   throw invalidOption(`${what} must be a Uint8Array or a string, not ${value === null ? "null" : typeof value}`);
 }
 
-/** A misspelt option would otherwise read too much, trim too much, or open for writing. `signal` is always known. */
-export function checkOptions(options: { signal?: AbortSignal }, known: readonly string[]): void {
-  if (typeof options !== "object" || options === null) throw invalidOption("the options must be an object");
-  const unknown = Object.keys(options).find((name) => name !== "signal" && !known.includes(name));
-  if (unknown !== undefined)
-    throw invalidOption(`there is no option "${unknown}": the options are ${known.join(", ")} and signal`);
-  if (options.signal && !options.signal.addEventListener) throw invalidOption("signal takes an AbortSignal");
-}
-
 export function parseFlag(value: boolean | undefined, option: string, byDefault: boolean): boolean {
   if (value === undefined || typeof value === "boolean") return value ?? byDefault;
   throw invalidOption(`${option} takes true or false, not "${String(value)}"`);

@@ -1,7 +1,8 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import type { Binding, Entry, Family, NativeSnapshot } from "./binding.js";
 import { DEFAULT_FAMILY } from "./folder.js";
-import { type Bytes, checkOptions, copyBytes, parseFlag, parseWhole } from "./options.js";
+import { type Bytes, copyBytes, parseFlag, parseWhole } from "./options.js";
 import type { FamilyView } from "./pages.js";
 import { type ClosableIterator, type OpenReaders, type Producer, Reader } from "./reader.js";
 import {

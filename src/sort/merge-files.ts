@@ -1,8 +1,9 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import { parseDuration } from "../common/units.js";
 import { checkReadOptions, type Input } from "../records/options.js";
 import type { MergeRules } from "./input-merger.js";
-import { type MergeFilesOptions, type OrderSummary, parseTerms, type Terms } from "./options.js";
+import { type MergeFilesOptions, ORDER_OPTIONS, type OrderSummary, parseTerms, type Terms } from "./options.js";
 import { writeOrdered } from "./ordered-output.js";
 import { runMerge } from "./run-merge.js";
 import { parseTimeBound } from "./time-bound.js";
@@ -15,6 +16,7 @@ const MISSING_KEY = Uint8Array.of(0xff);
 /** Merges inputs that are each sorted by the same keys. Of equal keys, those of an earlier input come first. */
 export async function mergeFiles(inputs: Input | readonly Input[], options: MergeFilesOptions): Promise<OrderSummary> {
   if (!options) throw invalidOption("mergeFiles needs an output");
+  checkOptions(options, ["byTime", "label", "since", "until", "window", ...ORDER_OPTIONS]);
   const { byTime, label, since, until, window } = options;
   const terms: Terms = {
     ...parseTerms(options),

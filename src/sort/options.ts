@@ -4,6 +4,7 @@ import { chooseFormat, type OutputFormat } from "../output/row-output.js";
 import type { Output } from "../output/sink.js";
 import { itemsOf, type Suffixed, takeSuffixes } from "../records/expression.js";
 import { checkChoice, type ReadOptions } from "../records/options.js";
+import { JOB_OPTIONS } from "../records/read/with-inputs.js";
 import type { ResourceOptions } from "../records/workspace.js";
 
 interface OrderOptions extends ReadOptions, ResourceOptions {
@@ -39,6 +40,8 @@ export interface MergeFilesOptions extends OrderOptions {
   /** How late a record may come in its input, such as `5s`. */
   window?: string;
 }
+
+export const ORDER_OPTIONS = ["by", "reverse", "unique", "keep", "limit", "output", "format", ...JOB_OPTIONS];
 
 export interface OrderSummary {
   /** The records written, or checked. */

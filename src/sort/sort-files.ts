@@ -1,3 +1,4 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import { writeRejects } from "../output/write-rejects.js";
 import { ownTask } from "../pool/own-task.js";
@@ -9,7 +10,7 @@ import { totalBytes } from "../runs/merge-parts.js";
 import { mergeRuns } from "../runs/merge-stage.js";
 import { createRunSpace, type Run, sorterBytes, threadBudget } from "../runs/run.js";
 import { type Arranged, arrange } from "./arrange.js";
-import { type OrderSummary, parseTerms, type SortFilesOptions, type Terms } from "./options.js";
+import { ORDER_OPTIONS, type OrderSummary, parseTerms, type SortFilesOptions, type Terms } from "./options.js";
 import { type AddRows, writeOrdered } from "./ordered-output.js";
 import { runMerge } from "./run-merge.js";
 import { createShelf, deliverParcel } from "./shelf.js";
@@ -22,6 +23,7 @@ const SLOT_BYTES = 8 * 2 ** 20;
 /** Sorts the inputs' records into one output. The sort is stable. */
 export async function sortFiles(inputs: Input | readonly Input[], options: SortFilesOptions): Promise<OrderSummary> {
   if (!options) throw invalidOption("sortFiles needs an output");
+  checkOptions(options, ["check", ...ORDER_OPTIONS]);
   const terms = parseTerms(options);
   if (!options.check)
     return writeOrdered(inputs, options, terms, (job, arranged, add) => runSort(job, arranged, terms, add));

@@ -1,7 +1,8 @@
 // Checks what callers pass to reads and trims, and brings it to one form.
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import { parseDuration } from "../common/units.js";
-import { checkOptions, parseFlag, parseWhole } from "../rocksdb/options.js";
+import { parseFlag, parseWhole } from "../rocksdb/options.js";
 import type { Selection } from "./source.js";
 import { topicProblem } from "./stage.js";
 import { ALL_TOPICS, type ReadOptions, type Time, type Topics, type TrimOptions } from "./types.js";

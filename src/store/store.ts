@@ -1,9 +1,10 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption, throwIfAborted } from "../common/errors.js";
 import { compareUtf8 } from "../merge/index.js";
 import { closedError } from "../rocksdb/binding.js";
 import { readOnlyError } from "../rocksdb/database.js";
 import { checkPath } from "../rocksdb/folder.js";
-import { checkOptions, parseFlag } from "../rocksdb/options.js";
+import { parseFlag } from "../rocksdb/options.js";
 import { type ClosableIterator, type OpenReaders, Reader } from "../rocksdb/reader.js";
 import { loadCatalog } from "./catalog.js";
 import { openStoreFolder } from "./folder.js";

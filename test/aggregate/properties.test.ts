@@ -140,8 +140,9 @@ test("an order and a limit give the head of the sorted rows, as the same bytes f
         : Math.sign(Number(toUnits(a) - toUnits(b))) * (descending ? -1 : 1);
     const expected = referenceAggregate(rows, asked.by, asked.select).sort((a, b) => order(a[2], b[2]));
     expect(await run(path, options)).toEqual(expected.slice(0, most));
-    const plain = { ...options, executor: undefined, memory: undefined, chunkSize: undefined };
-    expect(await aggText(path, options)).toBe(await aggText(path, plain));
+    const written = { ...options, exactNumbers: undefined };
+    const plain = { ...written, executor: undefined, memory: undefined, chunkSize: undefined };
+    expect(await aggText(path, written)).toBe(await aggText(path, plain));
   });
   await fc.assert(property, runs(30));
 });

@@ -24,7 +24,7 @@ export function isGzip(start: Buffer): boolean {
 }
 
 /** The encoding of text that starts so; refuses what is not text. */
-export function encodingOf(start: Buffer, name: string, given = "utf-8"): string {
+export function encodingOf(start: Buffer, name: string, given: string | undefined): string {
   const signature = start.toString("latin1", 0, SIGNATURE_BYTES);
   const refuse = (advice: string): never => {
     throw new MillraceError("UNSUPPORTED_INPUT", `${name} ${advice}`, { position: { file: name } });
@@ -35,11 +35,11 @@ export function encodingOf(start: Buffer, name: string, given = "utf-8"): string
     refuse("is UTF-32: save it as UTF-8");
   if (signature.startsWith("\xff\xfe")) return "utf-16le";
   if (signature.startsWith("\xfe\xff")) return "utf-16be";
-  const encoding = given === "utf-8" ? given : new TextDecoder(given).encoding;
-  if (!encoding.startsWith("utf-16") && signature.split("\0").length > Math.max(signature.length / 4, 3)) {
+  if (given !== undefined) return new TextDecoder(given).encoding;
+  if (signature.split("\0").length > Math.max(signature.length / 4, 3)) {
     refuse("is full of zero bytes: if it is UTF-16 text, give --encoding utf-16le or --encoding utf-16be");
   }
-  return encoding;
+  return "utf-8";
 }
 
 export async function openText(raw: Peekable, name: string, given: string | undefined): Promise<Peekable> {

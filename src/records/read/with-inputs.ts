@@ -1,6 +1,9 @@
 import { openSources, type Source } from "../input/source.js";
-import { checkReadOptions, type Input, type ReadOptions, type ReadSettings } from "../options.js";
-import { type ResourceOptions, Workspace } from "../workspace.js";
+import { checkReadOptions, FORMAT_OPTIONS, type Input, type ReadOptions, type ReadSettings } from "../options.js";
+import { RESOURCE_OPTIONS, type ResourceOptions, Workspace } from "../workspace.js";
+
+/** What every job on files takes. */
+export const JOB_OPTIONS = [...FORMAT_OPTIONS, "onError", "rejects", "chunkSize", ...RESOURCE_OPTIONS];
 
 export interface OpenJob {
   workspace: Workspace;

@@ -1,9 +1,10 @@
+import { checkOptions } from "../../common/check-options.js";
 import { parseSize } from "../../common/units.js";
 import { parseColumnName } from "../columns.js";
 import { itemsOf } from "../expression.js";
 import { openSources } from "../input/source.js";
 import { Kernel } from "../kernel/kernel.js";
-import { checkReadOptions, type FormatOptions, type Input } from "../options.js";
+import { checkReadOptions, FORMAT_OPTIONS, type FormatOptions, type Input } from "../options.js";
 import { type ColumnRequest, type PlannedInput, planReading, type ReadPlan } from "../plan.js";
 import { cutRecords } from "../read/cut-records.js";
 import type { Layout } from "../sniff/layout.js";
@@ -36,6 +37,7 @@ export function splitFile(
   inputs: Input | readonly Input[],
   options: SplitFileOptions = {},
 ): (concurrency: number) => AsyncIterable<FilePart> {
+  checkOptions(options, ["columns", "size", ...FORMAT_OPTIONS]);
   const settings = checkReadOptions(options);
   const size = options.size === undefined ? undefined : parseSize(options.size, "size");
   const chosen = options.columns === undefined ? undefined : itemsOf(options.columns, "columns").map(parseColumnName);

@@ -43,7 +43,7 @@ export const RESOURCE_OPTIONS = [
 
 /** How much a thread gets through while a worker starts, and how much the library may do without yielding. */
 const WORTH_A_WORKER_BYTES = 8 * 2 ** 20;
-const NO_STALL_BYTES = 256 * 2 ** 10;
+const NO_STALL_BYTES = 2 ** 20;
 const WORTH_A_CLUSTER_BYTES = 16 * 2 ** 20;
 const PROGRESS_EVERY_MS = 100;
 

@@ -18,10 +18,7 @@ type Round = (inPlainArray: boolean) => [Float64Array | number[], Reader] | unde
  * No value is held between rounds. So at anything unusual (another type, NaN, disorder, a comparator that disagrees,
  * rounds too small to pay) a round gives nothing, and leaves the rest, and the error messages, to the tree.
  */
-export function createCascade(
-  readers: Reader[],
-  { compare, descending, assumeSorted, batched }: Settings,
-): Round | undefined {
+export function createCascade(readers: Reader[], { compare, descending, assumeSorted }: Settings): Round | undefined {
   let sample: Batch = [];
   let longest = 0;
   for (const { batch, reach } of readers) {
@@ -53,9 +50,8 @@ export function createCascade(
     const window = space.subarray(starts[id], ends[id]);
     const floor = taken ? sign * (last as number) : -Infinity;
     if (Array.isArray(batch)) {
-      const values = batch.slice(offset, offset + width);
-      if (first % 1 && !reach) return loadDoubles(values, floor, sign, window);
-      copyNumbers(values, window);
+      if (first % 1 && !reach) return loadDoubles(window, batch, offset, floor, sign);
+      copyNumbers(window, batch, offset);
     } else if (typeof batch.at(0) === "number") window.set((batch as Float64Array).subarray(offset, offset + width));
     else return false;
     if (sign < 0) negate(window);
@@ -66,7 +62,7 @@ export function createCascade(
     let limiting: Reader | undefined;
     let bound = 0;
     for (const reader of readers) {
-      reader.topUp();
+      if (reader.reach) reader.topUp();
       const { id, left } = reader;
       const held = ends[id] - starts[id];
       if (held < left && held * 2 < width && !load(reader)) return;
@@ -75,7 +71,7 @@ export function createCascade(
         bound = space[ends[id] - 1];
       }
     }
-    if (!limiting || poorRounds > CASCADE_PATIENCE + +batched * Math.min(readers.length, longest / 4)) return;
+    if (!limiting || poorRounds > CASCADE_PATIENCE * width) return;
 
     const cuts = starts.slice();
     let count = 0;

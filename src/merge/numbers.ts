@@ -10,9 +10,9 @@ export function negate(numbers: Float64Array): void {
 // has met others. So doubles have a loop of their own; `at` takes any array, and boxes each double.
 
 /** Copies values, times `sign`, and tells whether they are numbers that ascend from `floor`. */
-export function loadDoubles(from: unknown[], floor: number, sign: number, to: Float64Array): boolean {
-  for (let i = 0, { length } = from, previous = +floor; i < length; i++) {
-    const value = from[i];
+export function loadDoubles(to: Float64Array, from: unknown[], offset: number, floor: number, sign: number): boolean {
+  for (let i = 0, { length } = to, previous = +floor; i < length; i++) {
+    const value = from[offset + i];
     if (typeof value !== "number" || !(previous <= sign * value)) return false;
     to[i] = previous = sign * value;
   }
@@ -20,9 +20,9 @@ export function loadDoubles(from: unknown[], floor: number, sign: number, to: Fl
 }
 
 /** What is not a number becomes NaN. */
-export function copyNumbers(from: unknown[], to: Float64Array): void {
-  for (let i = 0, { length } = from; i < length; i++) {
-    const value = from.at(i);
+export function copyNumbers(to: Float64Array, from: unknown[], offset: number): void {
+  for (let i = 0, { length } = to; i < length; i++) {
+    const value = from.at(offset + i);
     to[i] = typeof value === "number" ? value : Number.NaN;
   }
 }

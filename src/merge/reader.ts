@@ -85,7 +85,7 @@ function createReader(source: Source, id: number, settings: Settings, sourceCoun
   const accept = ({ done, value }: IteratorResult<unknown>): void => {
     if (done) closed = true;
     // A source may overwrite its batch as soon as it is asked for the next.
-    else queue.push(async && batched && isBatch(value) ? copyOf(value) : value);
+    else queue.push(batched && async && isBatch(value) ? copyOf(value) : value);
   };
 
   const wantsMore = (ahead: number): boolean => !closed && !failure && lent + queue.length <= ahead;

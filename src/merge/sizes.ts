@@ -1,7 +1,7 @@
 // The merge's sizes and limits. A bundler writes constants into the code only from a module that imports nothing.
 
 /** How many values the sources read ahead between them, and the least for each. */
-export const PREFETCH_IN_ALL = 2048;
+export const PREFETCH_IN_ALL = 4096;
 export const MIN_PREFETCH = 64;
 /** A source that fails this often without yielding will never recover, whatever `onError` says. */
 export const MAX_FAILURES_IN_A_ROW = 1000;
@@ -18,5 +18,5 @@ export const MAX_ORDER_LENGTH = 2048;
 export const CASCADE_SLOTS = 65536;
 export const MIN_CASCADE_WIDTH = 32;
 export const MAX_CASCADE_WIDTH = 1024;
-/** Beyond those for long batches that end together, how many rounds in a row may yield less than a value a source. */
-export const CASCADE_PATIENCE = 64;
+/** How many rounds in a row, for each slot of a window, may yield less than a value a source, as when batches end together. */
+export const CASCADE_PATIENCE = 2;

@@ -18,11 +18,16 @@ export function lesserOf(a: u32, b: u32): u32 {
   return b + ((a - b) & <u32>(<i32>(a - b) >> 31));
 }
 
+/** `ctz`, which Node 24 on arm64 compiles to a call into C++ for 64 bits. */
+export function trailingZeros(bits: u64): u64 {
+  return 64 - clz(~bits & (bits - 1));
+}
+
 /** The place of a comparison's first true byte, or 16. On arm64 this takes a third of the work of `bitmask`. */
 export function firstSetLane(lanes: v128): usize {
   const shifted = i16x8.shr_u(lanes, 4);
   const nibbles = i8x16.shuffle(shifted, shifted, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-  return <usize>(ctz(i64x2.extract_lane(nibbles, 0)) >> 2);
+  return <usize>(inline.always(trailingZeros(i64x2.extract_lane(nibbles, 0))) >> 2);
 }
 
 /** May overwrite 16 bytes past the target. For short ranges this beats `memory.copy`, which is a call into C++. */

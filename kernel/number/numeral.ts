@@ -1,6 +1,6 @@
 import { MINUS, POINT, ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { copyBytes } from "../memory/bytes";
+import { copyBytes, trailingZeros } from "../memory/bytes";
 import { SLACK } from "../memory/layout";
 
 /** The most digits that a number in the input may have on either side of its point. */
@@ -127,7 +127,7 @@ export function storeDigits(target: usize, value: u64): i32 {
     store<u64>(target + count, text | 0x3030303030303030);
     return count + 8;
   }
-  const zeroBits = ctz(text | ((<u64>1) << 56)) & 56;
+  const zeroBits = inline.always(trailingZeros(text | ((<u64>1) << 56))) & 56;
   store<u64>(target, (text >> zeroBits) | 0x3030303030303030);
   return 8 - <i32>(zeroBits >> 3);
 }

@@ -46,31 +46,32 @@ export function prefixParity(bits: u64): u64 {
  */
 export function writePlaces(out: usize, bits: u64, base: usize, usualCount: u32): usize {
   const end = out + ((<usize>popcnt(bits)) << 2);
-  const bases = <u64>base | ((<u64>base) << 32);
-  bits = inline.always(writeTwoPlaces(out, bits, bases));
+  // Places are counted back from the last, which spares each a step of `trailingZeros`.
+  const lasts = <u64>(base + 63) * 0x1_0000_0001;
+  bits = inline.always(writeTwoPlaces(out, bits, lasts));
   out += 8;
   if (usualCount > 2) {
-    bits = inline.always(writeFourPlaces(out, bits, bases));
+    bits = inline.always(writeFourPlaces(out, bits, lasts));
     out += 16;
     if (usualCount > 6) {
-      bits = inline.always(writeTwoPlaces(out, bits, bases));
+      bits = inline.always(writeTwoPlaces(out, bits, lasts));
       out += 8;
       if (usualCount > 8) {
-        bits = inline.always(writeFourPlaces(out, bits, bases));
+        bits = inline.always(writeFourPlaces(out, bits, lasts));
         out += 16;
       }
     }
   }
-  for (; bits !== 0; out += 16) bits = inline.always(writeFourPlaces(out, bits, bases));
+  for (; bits !== 0; out += 16) bits = inline.always(writeFourPlaces(out, bits, lasts));
   return end;
 }
 
-function writeFourPlaces(out: usize, bits: u64, bases: u64): u64 {
-  return inline.always(writeTwoPlaces(out + 8, writeTwoPlaces(out, bits, bases), bases));
+function writeFourPlaces(out: usize, bits: u64, lasts: u64): u64 {
+  return inline.always(writeTwoPlaces(out + 8, writeTwoPlaces(out, bits, lasts), lasts));
 }
 
-function writeTwoPlaces(out: usize, first: u64, bases: u64): u64 {
+function writeTwoPlaces(out: usize, first: u64, lasts: u64): u64 {
   const second = first & (first - 1);
-  store<u64>(out, bases + ctz(first) + (ctz(second) << 32));
+  store<u64>(out, lasts - clz(first ^ (first - 1)) - (clz(second ^ (second - 1)) << 32));
   return second & (second - 1);
 }

@@ -18,7 +18,7 @@ import {
   ZERO,
 } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { firstSetLane } from "../memory/bytes";
+import { firstSetLane, trailingZeros } from "../memory/bytes";
 import { isSurrogate, pushCodePoint } from "../memory/utf8";
 
 const TRUE_BYTES: u32 = 0x65757274;
@@ -86,7 +86,7 @@ function skipDigits(start: usize): usize {
   while (true) {
     const values = load<u64>(at) ^ 0x3030303030303030;
     const others = ((values + 0x7676767676767676) | values) & 0x8080808080808080;
-    at += <usize>(ctz(others) >> 3);
+    at += <usize>(inline.always(trailingZeros(others)) >> 3);
     if (others !== 0) break;
   }
   return at === start ? 0 : at;

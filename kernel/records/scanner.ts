@@ -1,5 +1,6 @@
 import { CR, isBlank, isLineEnd, LF, QUOTE } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
+import { trailingZeros } from "../memory/bytes";
 import { bitWeights, gatherBits, hasFastBitmask, prefixParity, writePlaces } from "./bit-masks";
 import { dialect, NO_COMMENT } from "./dialect";
 
@@ -222,7 +223,7 @@ export class Scanner {
     let closedAt: usize = afterClose ? base - 1 : 0;
     for (let left = quotes | lineEnds; left !== 0; left &= left - 1) {
       const bit = left & -left;
-      const at = base + <usize>ctz(left);
+      const at = base + <usize>trailingZeros(left);
       if (bit & lineEnds) {
         if (!inside) this.recordStart = at + 1;
       } else if (inside) {
@@ -249,7 +250,7 @@ export class Scanner {
 
   private noteFaults(base: usize, places: u64): void {
     for (; places !== 0; places &= places - 1) {
-      let at = base + <usize>ctz(places);
+      let at = base + <usize>trailingZeros(places);
       while (isBlank(load<u8>(at)) && !endsField(load<u8>(at))) at++;
       if (!endsField(load<u8>(at))) this.faults.push<u32>(<u32>at);
     }

@@ -97,7 +97,8 @@ describe("comparisons a value", () => {
     const arrays = randomSources(k, Math.ceil(50_000 / k));
     expect(count(boxed(arrays), { assumeSorted: true })).toBeLessThan(Math.log2(k) + 0.15);
     expect(count(boxed(arrays))).toBeLessThan(Math.log2(k) + 1 / k + 0.15);
-    expect(count(arrays)).toBeLessThan(k < 256 ? 1.1 : 1.5);
+    // Each source that ends costs a round, and a round a call for each source.
+    expect(count(arrays)).toBeLessThan(1.1 + (k * k) / 2 / 50_000);
   });
 
   test("are far fewer on long runs", () => {

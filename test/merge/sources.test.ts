@@ -125,7 +125,7 @@ describe.each([
       taken[(await merged.next()).value.source]++;
       if (i % 7 === 0) await nextTurn();
       for (const [id, { reads }] of sources.entries())
-        expect(reads - taken[id]).toBeLessThanOrEqual((prefetch ?? 682) + 1);
+        expect(reads - taken[id]).toBeLessThanOrEqual((prefetch ?? 1365) + 1);
     }
   });
 

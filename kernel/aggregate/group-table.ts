@@ -1,5 +1,5 @@
 import { ByteList } from "../memory/byte-list";
-import { copyBytes, equalBytes, hasByteFrom } from "../memory/bytes";
+import { copyBytes, equalBytes, hasByteFrom, PREFETCH_SINK } from "../memory/bytes";
 import { BLOCK_ROWS, Column, newRowList, rowAt } from "../records/block";
 import { acceptsUtf8 } from "../records/cell";
 import { listRowsWith } from "../records/list-rows";
@@ -13,8 +13,6 @@ const FIRST_SLOTS: usize = 1 << 10;
 const SPARSE_SLOTS: usize = 1 << 17;
 // Fewer groups than this stay in the second-level cache.
 const CACHED_GROUPS: usize = 1 << 12;
-/** Written only so that loads which are there to fill the cache are not optimised away. */
-const prefetched = memory.data(4);
 
 /** Finds each row's group by the raw bytes of its key: open addressing, over slots that hold groups' addresses. */
 export class GroupTable {
@@ -98,7 +96,7 @@ export class GroupTable {
       const group = load<usize>(at);
       touched |= load<u32>(group) | load<u32>(group + lastWord);
     }
-    store<u32>(prefetched, touched);
+    store<u32>(PREFETCH_SINK, touched);
   }
 
   /** An empty slot leads to the zeros at address 0, which are no key's digest. */
@@ -146,7 +144,7 @@ export class GroupTable {
       const slot = this.slotOf(load<u32>(this.keys.hashes + (rowAt(this.missedRows, index) << 2)));
       touched |= load<u32>(load<usize>(this.slotAfter(slot)));
     }
-    store<u32>(prefetched, touched);
+    store<u32>(PREFETCH_SINK, touched);
   }
 
   @inline private probe(span: u64, row: u32): usize {

@@ -3,6 +3,9 @@
 // 16 clear bytes, 16 set, 16 clear: any vector mask for a head or a tail is one load from here.
 const MASK_STRIP = memory.data<u64>([0, 0, u64.MAX_VALUE, u64.MAX_VALUE, 0, 0], 64);
 
+/** Written only so that loads which are there to fill the cache are not optimised away. */
+export const PREFETCH_SINK = memory.data(4);
+
 /** Sets the first `count` of 16 bytes. */
 export function headMask(count: usize): v128 {
   return v128.load(MASK_STRIP + 32 - count);

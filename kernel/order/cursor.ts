@@ -1,9 +1,12 @@
 import { readRun } from "../host";
 import { ByteList } from "../memory/byte-list";
+import { PREFETCH_SINK } from "../memory/bytes";
 import { BADGE_BYTES } from "./badge";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
 
 export const LINEUP_LENGTH: usize = 24;
+/** About what a lineup of log lines takes. */
+const PREFETCHED_BYTES: usize = 2304;
 /** In place of a badge's first word. */
 export const LINEUP_END: i64 = -1;
 const EMPTY_LINEUP = memory.data<i64>([LINEUP_END]);
@@ -48,6 +51,14 @@ export class Cursor {
     if (entry) this.next = entry.end;
     this.entry = entry;
     return entry;
+  }
+
+  /** Cache misses that come together cost little more than one. */
+  @inline prefetch(): void {
+    let touched: u32 = 0;
+    for (let at = this.next, end = min(at + PREFETCHED_BYTES, this.end); at < end; at += 128)
+      touched |= load<u8>(at) | load<u8>(at, 64);
+    store<u32>(PREFETCH_SINK, touched);
   }
 
   private refill(): bool {

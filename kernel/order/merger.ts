@@ -140,6 +140,7 @@ export class Merger {
     const input = cursor.input;
     const inputMask = this.inputMask;
     const end = cursor.end;
+    cursor.prefetch();
     let badge = cursor.lineup;
     const last = badge + LINEUP_LENGTH * BADGE_BYTES;
     for (let at = cursor.next; badge < last && end - at >= ENTRY_HEADER_BYTES; badge += BADGE_BYTES) {

@@ -37,9 +37,9 @@ export function isAscending(numbers: Float64Array, floor: number): boolean {
   return true;
 }
 
-/** Whether `compare` agrees that `a` goes before `b`, or they are the same number. */
+/** Whether `compare` agrees that `a` goes before `b`, or they are the same number. 0 and -0 are left to the tree. */
 export function confirms(compare: Compare<unknown>, a: number, b: number): boolean {
-  return (a === b && Object.is(a, b)) || compare(a, b) < 0;
+  return a === b ? Object.is(a, b) : compare(a, b) < 0;
 }
 
 /** Whether `compare`, if there is one, agrees with the numbers' order. A `copy` costs little while its calls run. */

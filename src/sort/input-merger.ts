@@ -97,17 +97,14 @@ export class InputMerger {
     { low, high }: KeyRange = ALL_KEYS,
   ): Promise<MergeOutcome> {
     const { call } = this.#kernel;
-    const { rejectsFolder, windowMs, isStrict, limit } = this.#setup;
+    const { rejectsFolder, limit } = this.#setup;
     const emitter = this.#emitter;
-    [this.#skippedCount, this.#high] = [0, high];
+    this.#skippedCount = 0;
+    this.#high = high;
     this.#rejects = rejectsFolder === undefined ? undefined : new RejectWriter(rejectsFolder);
     let rejects: RejectLog | undefined;
     try {
-      for (const [place, reading] of readings.entries()) {
-        this.#intakes[place] ??= call.newIntake(BigInt(Math.round(windowMs * 1e6)), isStrict);
-        call.resetIntake(this.#intakes[place]);
-        await this.#feed(reading, place);
-      }
+      for (let place = 0; place < readings.length; place++) await this.#begin(readings[place], place);
       let depth = 0;
       while (depth < low.length && low[depth] === high[depth]) depth++;
       call.openFedMerger(this.#merger, readings.length, depth);
@@ -119,6 +116,14 @@ export class InputMerger {
     const seen = this.#kernel.seenColumns;
     const lines = readings.map(({ line }) => line);
     return { rowCount: call.emittedCount(emitter), skippedCount: this.#skippedCount, rejects, lines, seen };
+  }
+
+  #begin(reading: Reading, place: number): Promise<void> {
+    const { call } = this.#kernel;
+    const { windowMs, isStrict } = this.#setup;
+    this.#intakes[place] ??= call.newIntake(BigInt(Math.round(windowMs * 1e6)), isStrict);
+    call.resetIntake(this.#intakes[place]);
+    return this.#feed(reading, place);
   }
 
   /** Returns whether there is more. Written into the loop above, it would make V8 spend 40 ms a thread optimising that. */

@@ -80,7 +80,10 @@ export class FileText implements InputText {
   readonly #end: number;
 
   constructor(files: OpenFiles, input: PlannedInput, start: number, end: number) {
-    [this.#files, this.#input, this.offset, this.#end] = [files, input, start, end];
+    this.#files = files;
+    this.#input = input;
+    this.offset = start;
+    this.#end = end;
   }
 
   read(target: Buffer, most: number): { length: number; isLast: boolean } {

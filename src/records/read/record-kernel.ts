@@ -27,6 +27,7 @@ export class RecordKernel extends Kernel {
 
   useInput({ dialect, fields }: Pick<PlannedInput, "dialect" | "fields">): void {
     useDialect(this, dialect);
-    for (const [place, column] of this.columns.entries()) this.call.setField(column, fields[place] ?? 0);
+    for (let place = 0; place < this.columns.length; place++)
+      this.call.setField(this.columns[place], fields[place] ?? 0);
   }
 }

@@ -77,6 +77,17 @@ abstract class Pick extends Accumulator {
     state.count += count;
     state.kept = keepExtreme(state.kept, this.direction, key, keyLength, length);
   }
+}
+
+/** A pick among cells that are taken as text. */
+abstract class CellPick extends Pick {
+  constructor(
+    protected readonly source: TextVector,
+    direction: i32,
+    lenient: bool,
+  ) {
+    super(direction, lenient);
+  }
 
   /** Offers the cell under the key that is in `offered`. */
   protected offerCell(group: Group): void {
@@ -87,15 +98,7 @@ abstract class Pick extends Accumulator {
   }
 }
 
-export class PositionPick extends Pick {
-  constructor(
-    private readonly source: TextVector,
-    direction: i32,
-    lenient: bool,
-  ) {
-    super(direction, lenient);
-  }
-
+export class PositionPick extends CellPick {
   update(rowGroups: usize): void {
     const records = block.recordSpans();
     const rowCount = block.rowCount;
@@ -119,15 +122,7 @@ export class PositionPick extends Pick {
   }
 }
 
-export class TextPick extends Pick {
-  constructor(
-    private readonly source: TextVector,
-    direction: i32,
-    lenient: bool,
-  ) {
-    super(direction, lenient);
-  }
-
+export class TextPick extends CellPick {
   update(rowGroups: usize): void {
     const texts = this.source.texts.own;
     const direction = this.direction;

@@ -19,8 +19,8 @@ const CR = 0x0d;
 const BOM = Buffer.from("\uFEFF");
 
 /**
- * Cuts a byte stream into lines ended by LF, CRLF, CR where there is no LF, or the end of the input, a batch for each chunk that ends a line.
- * The lines before one that is too long come out first, and then the error.
+ * Cuts a byte stream into lines ended by LF, CRLF, CR where there is no LF, or the end of the input, a batch for each
+ * chunk that ends a line. The lines before one that is too long come out first, and then the error.
  */
 export async function* lineBatches(
   input: AsyncIterable<Uint8Array>,

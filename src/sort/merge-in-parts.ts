@@ -1,3 +1,4 @@
+import { Change } from "../common/change.js";
 import { MillraceError } from "../common/errors.js";
 import { untilAborted } from "../common/until-aborted.js";
 import { ownTask } from "../pool/own-task.js";
@@ -32,12 +33,12 @@ export async function mergeInParts(
   const outcomes: MergeOutcome[] = [];
   const underWay: CutPart[] = [];
   let hasFailed = false;
-  let onDone = (): void => {};
+  const delivered = new Change();
 
   async function* parts(): AsyncGenerator<CutPart> {
     try {
       for (const part of new Cutter(setup.arrangement, files).parts(partBytes)) {
-        while (underWay.length >= shelf.slots.length) await new Promise<void>((resolve) => (onDone = resolve));
+        while (underWay.length >= shelf.slots.length) await delivered.next();
         if (hasFailed) return;
         underWay.push(part);
         yield part;
@@ -56,7 +57,7 @@ export async function mergeInParts(
       outcomes.push({ ...outcome, lines: [] });
     }
     underWay.shift();
-    onDone();
+    delivered.notify();
   };
   workspace.progress = () => {
     const bytes = places.reduce((sum, { offset }, input) => sum + offset - inputs[input].start, 0);

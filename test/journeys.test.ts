@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { aggregate, describe, mergeFiles, sortFiles } from "millrace";
+import { aggregate, createBatcher, createPool, describe, ingest, mergeFiles, sortFiles, splitFile } from "millrace";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI, millrace } from "./support/cli.js";
 import { NATS_SERVER, startNats } from "./support/nats-server.js";
@@ -59,6 +59,22 @@ test.each([
 ])("an option that a call does not have is refused, not ignored: %o", async (call, options) => {
   const refusal = `there is no option "${Object.keys(options)[0]}"`;
   await expect(call(join(ROOT, "examples/sales.csv"), options)).rejects.toThrow(refusal);
+});
+
+test.each([
+  ["retries", () => createPool().run("task.mjs", { parts: [], retries: 1 })],
+  ["retries", () => createPool().map("task.mjs", [], { retries: 1 })],
+  ["batchSize", () => createBatcher({ write() {}, batchSize: 1 })],
+  ["dryrun", () => ingest("events.jsonl", "store:events", { dryrun: true })],
+  ["column", () => splitFile("sales.csv", { column: "sku" })],
+])("the pool, the batcher, ingest and splitFile refuse an unknown option: %s", async (name, call) => {
+  await expect(async () => call()).rejects.toThrow(`there is no option "${name}"`);
+});
+
+test("lines full of zero bytes are sorted once their encoding is given", () => {
+  const input = "b\0\0\0\0\0\na\0\0\0\0\0\n";
+  expect(millrace(["sort"], { input }).stderr).toContain("full of zero bytes");
+  expect(millrace(["sort", "--encoding", "utf-8"], { input }).stdout).toBe("a\0\0\0\0\0\nb\0\0\0\0\0\n");
 });
 
 test("merging logs without --by-time names that option", () => {

@@ -98,7 +98,7 @@ describe("comparisons a value", () => {
     expect(count(boxed(arrays), { assumeSorted: true })).toBeLessThan(Math.log2(k) + 0.15);
     expect(count(boxed(arrays))).toBeLessThan(Math.log2(k) + 1 / k + 0.15);
     // Each source that ends costs a round, and a round a call for each source.
-    expect(count(arrays)).toBeLessThan(1.1 + (k * k) / 2 / 50_000);
+    expect(count(arrays)).toBeLessThan(k < 256 ? 1.1 : 1.75);
   });
 
   test("are far fewer on long runs", () => {

@@ -1,4 +1,4 @@
-import { headMask, lesserOf } from "../memory/bytes";
+import { lesserOf } from "../memory/bytes";
 import { BLOCK_ROWS, Column, newRowList, rowAt } from "../records/block";
 import { listRowsWith } from "../records/list-rows";
 import { spanEnd, spanLength, spanStart } from "../records/span";
@@ -6,11 +6,8 @@ import { INLINE_KEY_BYTES } from "./group";
 
 const LONG_SIZE = <u32>INLINE_KEY_BYTES + 2;
 
-/** For each size of span, a mask of the bytes that are the key's. */
-const KEY_MASKS = memory.data((<i32>(LONG_SIZE + 1)) << 4, 16);
-for (let length: usize = 0; length <= INLINE_KEY_BYTES; length++) {
-  v128.store(KEY_MASKS + ((length + 1) << 4), headMask(length));
-}
+/** For each byte of a digest, the greatest size of span that lacks it. The last byte is never the key's. */
+const SIZE_WITHOUT_BYTE = memory.data<u8>([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0xff], 16);
 
 /** Each row's key as the 16 bytes that head its Group, and as a hash. */
 export class KeyDigests {
@@ -34,15 +31,16 @@ export class KeyDigests {
     const hashes = this.hashes;
     const stride = keys.stride;
     const sizes = this.sizes;
+    const places = v128.load(SIZE_WITHOUT_BYTE);
     // Two rows to a turn. An odd last row is read twice.
     const lastSpan = keys.spans + (rowCount - 1) * stride;
     for (let spans = keys.spans, offset: usize = 0; offset < rowCount << 2; offset += 8, spans += stride << 1) {
       const one = load<u64>(spans);
       const other = load<u64>(spans < lastSpan ? spans + stride : spans);
-      const oneSize = lesserOf(<u32>(one >> 32) - <u32>one, LONG_SIZE);
-      const otherSize = lesserOf(<u32>(other >> 32) - <u32>other, LONG_SIZE);
-      const oneDigest = inline.always(digestOf(one, oneSize));
-      const otherDigest = inline.always(digestOf(other, otherSize));
+      const oneSize = inline.always(sizeOf(one));
+      const otherSize = inline.always(sizeOf(other));
+      const oneDigest = inline.always(digestOf(one, oneSize, places));
+      const otherDigest = inline.always(digestOf(other, otherSize, places));
       const oneHash = inline.always(mix(seed, multiplier, oneDigest));
       const otherHash = inline.always(mix(seed, multiplier, otherDigest));
       v128.store(digests + (offset << 2), oneDigest);
@@ -84,8 +82,13 @@ export class KeyDigests {
   }
 }
 
-function digestOf(span: u64, size: u32): v128 {
-  return v128.bitselect(v128.load(spanStart(span)), i8x16.splat(<u8>size), v128.load(KEY_MASKS + (size << 4)));
+function sizeOf(span: u64): u32 {
+  return lesserOf(<u32>(span >> 32) - <u32>span, LONG_SIZE);
+}
+
+function digestOf(span: u64, size: u32, places: v128): v128 {
+  const sizes = i8x16.splat(<u8>size);
+  return v128.bitselect(v128.load(<u32>span, 1), sizes, i8x16.gt_u(sizes, places));
 }
 
 function mix(seed: u64, multiplier: u64, bytes: v128): u64 {

@@ -91,9 +91,8 @@ export class Moments extends Accumulator {
     let at = rowGroups;
     for (const end = at + ((block.rowCount & ~1) << 2); at < end; at += 8, values += 16) {
       const states = load<u64>(at);
-      const pair = v128.load(values);
-      const first = i8x16.shuffle(pair, pair, 0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7);
-      const second = i8x16.shuffle(pair, pair, 8, 9, 10, 11, 12, 13, 14, 15, 8, 9, 10, 11, 12, 13, 14, 15);
+      const first = v128.load64_splat(values);
+      const second = v128.load64_splat(values + 8);
       inline.always(addValue(<usize>states + offset, first, countLane, one, withExtremes));
       inline.always(addValue(<usize>(states >> 32) + offset, second, countLane, one, withExtremes));
     }

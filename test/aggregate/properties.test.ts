@@ -113,6 +113,26 @@ test("any table and query give what csv-parse and BigInt give, whatever the reso
   await fc.assert(property, runs(120));
 });
 
+test("numbers of one form, with a rare one of another, are read exactly at every width", async () => {
+  const stray = fc.oneof(anyNumber, decimal(6, 0, 4), fc.constantFrom("-.5", "-.25", " 1", "1 ", "1e1", "1e-1"));
+  const cells = fc.tuple(fc.integer({ min: 1, max: 5 }), fc.nat(5)).chain(([whole, decimals]) =>
+    fc.array(
+      fc.oneof({ weight: 400, arbitrary: decimal(whole, decimals, decimals) }, { weight: 1, arbitrary: stray }),
+      {
+        minLength: 600,
+        maxLength: 1500,
+      },
+    ),
+  );
+  const property = fc.asyncProperty(cells, async (numbers) => {
+    const rows = numbers.map((cell, row) => [`${row}`, "-1.", cell, "9", "end"]);
+    const asked = { by: [0], select: [["sum", 2]] };
+    const options = optionsOf(asked, { threads: 1 });
+    expect(await run(scratchFile(toCsv(rows)), options)).toEqual(referenceAggregate(rows, asked.by, asked.select));
+  });
+  await fc.assert(property, runs(60));
+});
+
 test("the same table as JSON Lines, in any key order, gives the same", async () => {
   const orders = fc.array(fc.shuffledSubarray([0, 1, 2, 3, 4], { minLength: 5 }), { minLength: 1, maxLength: 30 });
   const property = fc.asyncProperty(table, orders, query, resources, async (rows, keyOrders, asked, given) => {

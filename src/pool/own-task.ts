@@ -1,10 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import { throwIfAborted } from "../common/errors.js";
-import type { Job, TaskReference } from "./executor.js";
+import type { Job, TaskContext, TaskReference } from "./executor.js";
 
 /** One of the exports of src/tasks.ts, which the calling thread can also run without loading that. */
 export interface OwnTask extends TaskReference {
   run(part: never, context: never): unknown;
+}
+
+export interface Pausable {
+  /** Given on the calling thread, where it lets the event loop run. */
+  pause?(): Promise<void>;
 }
 
 export function ownTasksUrl(): string {
@@ -17,15 +22,23 @@ export function ownTask(named: Record<string, OwnTask["run"]>): OwnTask {
   return { module: ownTasksUrl(), exportName, run };
 }
 
+export function runOnCaller(
+  { run }: OwnTask,
+  part: unknown,
+  context: Pick<TaskContext, "shared" | "state" | "index">,
+): unknown {
+  return run(part as never, { ...context, transfer: () => {}, pause: () => setImmediate() } as never);
+}
+
 /** Runs a job's parts one by one on the calling thread, for work too small to be worth a worker's start. */
-export async function executeOnCaller<Part, Result>(job: Job<Part, Result>, { run }: OwnTask): Promise<void> {
+export async function executeOnCaller<Part, Result>(job: Job<Part, Result>, task: OwnTask): Promise<void> {
   const state = {};
   let count = 0;
   for await (const part of job.parts) {
     const index = count++;
     if (index > 0) await setImmediate();
     throwIfAborted(job.signal);
-    const result = await run(part as never, { shared: job.shared, state, index, transfer: () => {} } as never);
+    const result = await runOnCaller(task, part, { shared: job.shared, state, index });
     throwIfAborted(job.signal);
     await job.onResult(result as Result, index);
   }

@@ -7,7 +7,7 @@ import type { Executor, Job } from "./executor.js";
 import { FairQueue, type Share } from "./fair-queue.js";
 import { JobRun } from "./job-run.js";
 import { locateWorker } from "./locate.js";
-import { type Assignment, Thread } from "./thread.js";
+import { type Assignment, type PartRunner, Thread } from "./thread.js";
 
 const DEFAULT_MAX_JOBS = 10_000;
 /** A thread inside a blocking system call cannot be stopped, and its job's failure waits for it no longer. */
@@ -38,7 +38,7 @@ export class ThreadExecutor implements Executor {
   readonly #workerUrl: URL;
   readonly #jobs = new FairQueue<Entry>();
   /** Every thread that has not exited, including those being stopped. */
-  readonly #threads = new Set<Thread>();
+  readonly #threads = new Set<PartRunner>();
   #nextJobId = 0;
   #isDispatching = false;
   #isClosed = false;
@@ -85,6 +85,16 @@ export class ThreadExecutor implements Executor {
     });
   }
 
+  /** Runs the executor's only job, with `helper` in the place of one worker. */
+  async executeWith<Part, Result, Event>(helper: PartRunner, job: Job<Part, Result, Event>): Promise<void> {
+    this.#threads.add(helper);
+    try {
+      await this.execute(job);
+    } finally {
+      this.#threads.delete(helper);
+    }
+  }
+
   /** Stops the threads at once; jobs under way fail. */
   async close(): Promise<void> {
     this.#isClosed = true;
@@ -112,7 +122,7 @@ export class ThreadExecutor implements Executor {
     this.#isDispatching = false;
   }
 
-  #assign(entry: Entry, idle: Thread | undefined): void {
+  #assign(entry: Entry, idle: PartRunner | undefined): void {
     const { run } = entry;
     const pending = run.claim();
     const { index, part } = pending;
@@ -163,7 +173,7 @@ export class ThreadExecutor implements Executor {
     await Promise.all([entry.run.cleanUp(), hasFailed && waitAtMost(Promise.all(stopping), STOPPING_MS)]);
   }
 
-  #liveThreads(): Thread[] {
+  #liveThreads(): PartRunner[] {
     return [...this.#threads].filter((thread) => thread.isAlive);
   }
 

@@ -26,6 +26,9 @@ export interface Assignment {
   onFailure(error: MillraceError): void;
 }
 
+/** What an executor needs of a thread. */
+export type PartRunner = Pick<Thread, "isAlive" | "assignment" | "run" | "forget" | "stop">;
+
 /** A worker thread that runs one part at a time, and keeps the process alive only while it does. */
 export class Thread {
   readonly exited: Promise<void>;

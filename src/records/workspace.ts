@@ -5,6 +5,7 @@ import { MillraceError, throwIfAborted } from "../common/errors.js";
 import { temporary, uniqueName } from "../common/temporary.js";
 import { parseSize } from "../common/units.js";
 import { untilAborted } from "../common/until-aborted.js";
+import { CallingThread } from "../pool/calling-thread.js";
 import type { Executor, Job } from "../pool/executor.js";
 import { executeOnCaller, type OwnTask, ownTasksUrl } from "../pool/own-task.js";
 import { ThreadExecutor } from "../pool/thread-executor.js";
@@ -31,6 +32,8 @@ export interface ResourceOptions {
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
 }
+
+type OwnJob<Part, Result, Event> = Omit<Job<Part, Result, Event>, "signal" | "task"> & { task: OwnTask };
 
 export const RESOURCE_OPTIONS = [
   "threads",
@@ -135,10 +138,10 @@ export class Workspace {
   }
 
   /** Starts the threads that these inputs will need, so that they are up by the time that the job is planned. */
-  expect(sources: readonly Source[], callerReads = this.callerWorks): void {
+  expect(sources: readonly Source[]): void {
     const bytes = sources.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0);
     if (!this.isOwnExecutor || bytes <= WORTH_A_WORKER_BYTES) return;
-    (this.executor as ThreadExecutor).warm(this.threadsFor(bytes) - Number(callerReads), ownTasksUrl());
+    (this.executor as ThreadExecutor).warm(this.threadsFor(bytes) - Number(this.callerWorks), ownTasksUrl());
   }
 
   /** Ends the current stage's progress on its true total. */
@@ -147,20 +150,30 @@ export class Workspace {
     this.progress = undefined;
   }
 
-  /** Runs one of millrace's own tasks, whose errors speak for themselves. */
-  execute<Part, Result, Event = unknown>(
-    job: Omit<Job<Part, Result, Event>, "signal" | "task"> & { task: OwnTask },
-    onCaller: boolean,
+  /** Runs one of millrace's own tasks, on the workers or else on the calling thread alone. */
+  execute<Part, Result, Event = unknown>(job: OwnJob<Part, Result, Event>, onCaller: boolean): Promise<void> {
+    return this.#watch(job, (whole) => (onCaller ? executeOnCaller(whole, job.task) : this.executor.execute(whole)));
+  }
+
+  /** For a task that is `Pausable`: the calling thread takes parts as a worker does, if it may work. */
+  executeTogether<Part, Result>(job: OwnJob<Part, Result, never>): Promise<void> {
+    if (!this.callerWorks) return this.execute(job, false);
+    return this.#watch(job, (whole) =>
+      (this.executor as ThreadExecutor).executeWith(new CallingThread(job.task), whole),
+    );
+  }
+
+  /** The errors of millrace's own tasks speak for themselves. */
+  #watch<Part, Result, Event>(
+    job: OwnJob<Part, Result, Event>,
+    start: (whole: Job<Part, Result, Event>) => Promise<void>,
   ): Promise<void> {
     const { module, exportName } = job.task;
-    const whole = { ...job, task: { module, exportName }, signal: this.signal };
-    const running = (onCaller ? executeOnCaller(whole, job.task) : this.executor.execute(whole)).catch(
-      (error: unknown) => {
-        const isWrapped =
-          error instanceof MillraceError && error.code === "TASK_FAILED" && error.cause instanceof MillraceError;
-        throw isWrapped ? error.cause : error;
-      },
-    );
+    const running = start({ ...job, task: { module, exportName }, signal: this.signal }).catch((error: unknown) => {
+      const isWrapped =
+        error instanceof MillraceError && error.code === "TASK_FAILED" && error.cause instanceof MillraceError;
+      throw isWrapped ? error.cause : error;
+    });
     this.#running.add(running);
     return running;
   }

@@ -65,7 +65,7 @@ export async function mergeInParts(
   };
   try {
     const shared = { ...setup, shelf };
-    await workspace.execute({ task: ownTask({ mergeCut }), shared, parts: parts(), ordered: true, onResult }, false);
+    await workspace.executeTogether({ task: ownTask({ mergeCut }), shared, parts: parts(), ordered: true, onResult });
   } finally {
     files.close();
   }

@@ -21,8 +21,6 @@ export function writeOrdered(
   const mayKeepBytes = pathOf(output) === undefined && output !== process.stdout;
   return writeOutput(output, (write) =>
     withInputs(inputs, options, async (job) => {
-      // In a merge, the calling thread only cuts the inputs and writes.
-      if (terms.isMerge) job.workspace.expect(job.sources, false);
       const arranged = await arrange(job, terms);
       const { conversion } = arranged;
       const converted = conversion && terms.format && new RowOutput(terms.format, conversion.names, write);

@@ -2,6 +2,7 @@
 
 import { MillraceError } from "../common/errors.js";
 import type { TaskContext } from "../pool/executor.js";
+import type { Pausable } from "../pool/own-task.js";
 import type { Address } from "../records/kernel/exports.js";
 import { Kernel } from "../records/kernel/kernel.js";
 import { ORDINAL_OFFSET_BITS } from "../records/limits.js";
@@ -86,7 +87,7 @@ export function emitSorted(
 /** Merges one range of keys of sorted files. Gives nothing if the files or the cuts are not as they should be. */
 export async function mergeCut(
   { ranges, low, high }: CutPart,
-  context: TaskContext<MergeSetup & { shelf: Shelf }, never, { merger: InputMerger }>,
+  context: TaskContext<MergeSetup & { shelf: Shelf }, never, { merger: InputMerger }> & Pausable,
 ): Promise<(MergeOutcome & { parcel: Parcel }) | undefined> {
   const { state, shared } = context;
   state.merger ??= new InputMerger(shared);
@@ -99,7 +100,10 @@ export async function mergeCut(
     text: new FileText(files, inputs[input], start, end),
   }));
   try {
-    const add = (rows: Uint8Array): void => addToParcel(shared.shelf, parcel, rows, context);
+    const add = (rows: Uint8Array): Promise<void> | undefined => {
+      addToParcel(shared.shelf, parcel, rows, context);
+      return context.pause?.();
+    };
     return { ...(await state.merger.merge(readings, add, { low, high })), parcel };
   } catch (error) {
     if (error instanceof MillraceError) return undefined;

@@ -44,12 +44,9 @@ export function copyBytes(target: usize, source: usize, length: usize): void {
 
 /** As `copyBytes`, overwriting up to 96. A loop over records of mixed lengths would mispredict its end for most. */
 export function copyRecord(target: usize, source: usize, length: usize): void {
-  let done: usize = 0;
-  do {
-    inline.always(copyThreeVectors(target + done, source + done));
-    inline.always(copyThreeVectors(target + done + 48, source + done + 48));
-    done += 96;
-  } while (done < length);
+  inline.always(copyThreeVectors(target, source));
+  inline.always(copyThreeVectors(target + 48, source + 48));
+  for (let done: usize = 96; done < length; done += 48) inline.always(copyThreeVectors(target + done, source + done));
 }
 
 function copyThreeVectors(target: usize, source: usize): void {

@@ -4,12 +4,13 @@ import { headMask, lesserOf } from "../memory/bytes";
 
 export const BADGE_BYTES: usize = 16;
 export const GREATEST_WORD: i64 = i64.MAX_VALUE;
+const WORD_ORDER = memory.data<u8>([7, 6, 5, 4, 3, 2, 1, 0, 14, 13, 12, 11, 10, 9, 8, 7], 16);
 
 /** The words for the bytes from `depth`, and from seven later, with zeros past the key's end. */
 export function wordsOf(key: usize, keyLength: u32, depth: u32): v128 {
   const start = lesserOf(depth, keyLength);
   const bytes = v128.and(v128.load(key + start), headMask(lesserOf(keyLength - start, 16)));
-  return i64x2.shr_u(i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 14, 13, 12, 11, 10, 9, 8, 7), 1);
+  return i64x2.shr_u(i8x16.swizzle(bytes, v128.load(WORD_ORDER)), 1);
 }
 
 export function withInput(words: v128, input: i64, inputMask: i64): v128 {

@@ -16,6 +16,7 @@ const TAG_AT_POINT_ZERO = 0xaa;
 const POINT_BIAS = 0x8000;
 const TIME_TAG: u8 = 0x80;
 export const TIME_KEY_BYTES: usize = 13;
+const TIME_KEY_ORDER = memory.data<u8>([12, 7, 6, 5, 4, 3, 2, 1, 0, 11, 10, 9, 8, 13, 14, 15], 16);
 export const OTHER_TAG: u8 = 0xfd;
 export const MISSING_TAG: u8 = 0xff;
 
@@ -171,7 +172,7 @@ export function pushTimeKey(out: ByteList, seconds: i64, nanoseconds: u32): void
 export function storeTimeKey(at: usize, seconds: i64, nanoseconds: u32): usize {
   // As one vector, which a later load can take straight from the store.
   const parts = i64x2(seconds ^ i64.MIN_VALUE, <i64>nanoseconds | ((<i64>TIME_TAG) << 32));
-  v128.store(at, i8x16.shuffle(parts, parts, 12, 7, 6, 5, 4, 3, 2, 1, 0, 11, 10, 9, 8, 13, 14, 15));
+  v128.store(at, i8x16.swizzle(parts, v128.load(TIME_KEY_ORDER)));
   return at + TIME_KEY_BYTES;
 }
 

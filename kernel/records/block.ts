@@ -84,6 +84,7 @@ class Block {
   /** Until the records' spans are asked for, only where the marks of their line ends are. */
   private lineEndMarks: usize = 0;
   private lineEndStride: usize = 0;
+  private mayHaveCr: bool = false;
   private readonly rejected: usize = heap.alloc(BLOCK_ROWS);
   private readonly keptRows: usize = newRowList();
   hasRejects: bool = false;
@@ -112,8 +113,9 @@ class Block {
   }
 
   /** Starts a block whose records lie between line end marks a fixed distance apart. */
-  setRows(count: u32, lineEndMarks: usize, stride: usize): void {
+  setRows(count: u32, lineEndMarks: usize, stride: usize, mayHaveCr: bool): void {
     this.rowCount = count;
+    this.mayHaveCr = mayHaveCr;
     this.lineEndMarks = lineEndMarks;
     this.lineEndStride = stride;
   }
@@ -123,11 +125,13 @@ class Block {
     let mark = this.lineEndMarks;
     if (mark === 0) return this.records;
     const stride = this.lineEndStride;
+    const mayHaveCr = this.mayHaveCr;
     let before = <u64>load<u32>(mark);
     for (let at = this.records.own, end = at + (this.rowCount << 3); at < end; at += 8) {
       mark += stride;
       const lineEnd = <u64>load<u32>(mark);
-      store<u64>(at, inline.always(withoutCr(before | (lineEnd << 32))));
+      const span = before | (lineEnd << 32);
+      store<u64>(at, mayHaveCr ? inline.always(withoutCr(span)) : span);
       before = lineEnd;
     }
     this.records.useOwnSpans();

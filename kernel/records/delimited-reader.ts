@@ -8,12 +8,10 @@ import { spanEnd, spanOf, spanStart } from "./span";
 /** When every record has the expected fields, the marks form a grid, and columns point straight into it. */
 export class DelimitedReader extends RecordReader {
   private isGrid: bool = false;
-  private sawCr: bool = false;
 
   begin(scanner: Scanner): void {
     super.begin(scanner);
     const expectedBytes = (<u64>scanner.recordCount * <u64>dialect.fieldCount) << 2;
-    this.sawCr = scanner.sawCr;
     this.isGrid =
       <u64>(this.lastMark - this.mark) === expectedBytes &&
       scanner.faults.length === 0 &&
@@ -26,7 +24,7 @@ export class DelimitedReader extends RecordReader {
     const stride = (<usize>dialect.fieldCount) << 2;
     const rowCount = min(<u32>((this.lastMark - this.mark) / stride), BLOCK_ROWS);
     if (rowCount === 0) return false;
-    block.setRows(rowCount, this.mark, stride);
+    block.setRows(rowCount, this.mark, stride, this.sawCr);
     for (let index = 0; index < block.columns.length; index++) {
       const column = block.columns[index];
       column.spans = this.mark + ((<usize>column.field) << 2);

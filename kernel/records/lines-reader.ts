@@ -14,7 +14,7 @@ export class LinesReader extends RecordReader {
     if (dialect.comment !== NO_COMMENT) return super.next();
     const rowCount = min(<u32>(this.lastMark - this.mark) >> 2, BLOCK_ROWS);
     if (rowCount === 0) return false;
-    block.setRows(rowCount, this.mark, 4);
+    block.setRows(rowCount, this.mark, 4, this.sawCr);
     this.mark += rowCount << 2;
     const lines = block.recordSpans().own;
     for (let index = 0; index < block.columns.length; index++) {

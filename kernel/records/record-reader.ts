@@ -9,12 +9,14 @@ export abstract class RecordReader {
   /** The mark before the next record, and the last mark. */
   protected mark: usize = 0;
   protected lastMark: usize = 0;
+  protected sawCr: bool = false;
   private fault: usize = 0;
   private faultsEnd: usize = 0;
 
   begin(scanner: Scanner): void {
     this.mark = scanner.marks.start;
     this.lastMark = scanner.marks.end - 4;
+    this.sawCr = scanner.sawCr;
     this.fault = scanner.faults.start;
     this.faultsEnd = scanner.faults.end;
   }

@@ -105,10 +105,7 @@ class LogTime {
     const second = <i32>i8x16.extract_lane_u(digits, 1) * 10 + i8x16.extract_lane_u(digits, 2);
     if (second > 60) return 0;
     const decimals = v128.and(digits, known.decimalsMask);
-    const firstEight = i64x2.extract_lane(
-      i8x16.shuffle(decimals, decimals, 4, 5, 6, 7, 8, 9, 10, 11, 0, 0, 0, 0, 0, 0, 0, 0),
-      0,
-    );
+    const firstEight = ((<u64>i32x4.extract_lane(decimals, 2)) << 32) | <u32>i32x4.extract_lane(decimals, 1);
     const nanoseconds = <u32>inline.always(readEightDigits(firstEight)) * 10 + i8x16.extract_lane_u(decimals, 12);
     const seconds = known.minute + second;
     return inline.always(storeTimeKey(at, seconds, nanoseconds));

@@ -55,17 +55,11 @@ class Payload {
     else this.pushOther(out, row, record);
   }
 
-  /** Needs room for two bytes more than the line. Returns the end of what it wrote. */
-  @inline storeLine(at: usize, start: usize, end: usize): usize {
-    const length = end - start;
-    inline.always(copyRecord(at, start, length));
-    const hasCr = this.isCrLf || (this.keepsCr && load<u16>(end) === CR_LF);
-    store<u16>(at + length, hasCr ? CR_LF : LF);
-    return at + length + 1 + usize(hasCr);
-  }
-
   @inline private pushLine(out: ByteList, start: usize, end: usize): void {
-    const lineEnd = this.storeLine(out.reserve(end - start + 2), start, end);
+    const at = out.reserve(end - start + 2);
+    const isCrLf = this.isCrLf;
+    const keepsCr = this.keepsCr;
+    const lineEnd = inline.always(storeLine(at, start, end, isCrLf, keepsCr));
     out.end = lineEnd;
   }
 
@@ -118,3 +112,12 @@ class Payload {
 }
 
 export const payload = new Payload();
+
+/** Needs room for two bytes more than the line. Returns the end of what it wrote. */
+export function storeLine(at: usize, start: usize, end: usize, isCrLf: bool, keepsCr: bool): usize {
+  const length = end - start;
+  inline.always(copyRecord(at, start, length));
+  const hasCr = isCrLf || (keepsCr && load<u16>(end) === CR_LF);
+  store<u16>(at + length, hasCr ? CR_LF : LF);
+  return at + length + 1 + usize(hasCr);
+}

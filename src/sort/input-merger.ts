@@ -109,7 +109,7 @@ export class InputMerger {
       while (depth < low.length && low[depth] === high[depth]) depth++;
       call.openFedMerger(this.#merger, readings.length, depth);
       call.beginEmitting(emitter, limit);
-      while (await this.#advance(readings, add));
+      await this.#drain(readings, add);
     } finally {
       rejects = this.#rejects?.close();
     }
@@ -126,13 +126,14 @@ export class InputMerger {
     return this.#feed(reading, place);
   }
 
-  /** Returns whether there is more. Written into the loop above, it would make V8 spend 40 ms a thread optimising that. */
-  async #advance(readings: Reading[], add: (rows: Uint8Array) => void | Promise<void>): Promise<boolean> {
+  /** Written into `merge`, this loop would make V8 spend 40 ms a thread optimising that. */
+  async #drain(readings: Reading[], add: (rows: Uint8Array) => void | Promise<void>): Promise<void> {
     const { call } = this.#kernel;
-    const state = call.emit(this.#emitter, this.#merger, true);
-    await add(this.#kernel.take(call.emittedRows(this.#emitter)));
-    if (state >= 0) await this.#feed(readings[state], state);
-    return state !== EMITTED.done;
+    for (let state = 0; state !== EMITTED.done; ) {
+      state = call.emit(this.#emitter, this.#merger, true);
+      await add(this.#kernel.take(call.emittedRows(this.#emitter)));
+      if (state >= 0) await this.#feed(readings[state], state);
+    }
   }
 
   /** Reads on until the merger has more entries of this input, or the input ends. */

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "millrace/rocksdb";
 import { expect, test } from "vitest";
@@ -116,3 +116,36 @@ test.skipIf(spawnSync("ldb", ["--version"]).error)("shares a database with Rocks
   await db.close();
   expect(ldb("--ignore_unknown_options", "scan").stdout).toMatch(/^ours \S+ 2\ntheirs \S+ 1\n$/);
 });
+
+test.each([0, 33_000])(
+  "after %i bytes, any damaged byte in the log's tail is refused, and any cut opens",
+  async (lead) => {
+    const path = scratchFolder();
+    const db = await openDatabase(path);
+    await db.put("a", "x".repeat(lead));
+    await db.put("b", "2");
+    await db.put("c", "3");
+    await db.close();
+    const log = join(
+      path,
+      readdirSync(path).find((name) => name.endsWith(".log")),
+    );
+    const whole = readFileSync(log);
+    const keysAfter = async (bytes) => {
+      writeFileSync(log, bytes);
+      const reader = await openDatabase(path, { readOnly: true });
+      const keys = await keysOf(reader.scan());
+      await reader.close();
+      return keys;
+    };
+    const RECORD_BYTES = 24;
+    for (let at = whole.length - 2 * RECORD_BYTES; at < whole.length; at++) {
+      for (const bit of [1, 0x40]) {
+        const damaged = whole.map((byte, place) => (place === at ? byte ^ bit : byte));
+        await expect(keysAfter(damaged), `byte ${at}`).rejects.toMatchObject({ code: "DAMAGED" });
+      }
+      expect(await keysAfter(whole.subarray(0, at))).toEqual(at < whole.length - RECORD_BYTES ? ["a"] : ["a", "b"]);
+    }
+    expect(await keysAfter(Buffer.concat([whole, Buffer.alloc(100)]))).toEqual(["a", "b", "c"]);
+  },
+);

@@ -11,6 +11,7 @@ export async function oneBrc(inputs: Input | readonly Input[], options: Resource
     decimal: ".",
     header: false,
     quoting: false,
+    totals: "keep",
     exactKeys: true,
     exactNumbers: true,
     by: ["1 as name"],

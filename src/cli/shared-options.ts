@@ -11,6 +11,7 @@ export function addInputOptions(command: Command): Command {
     .option("--no-quoting", "double quotes are ordinary text")
     .option("--skip <lines>", "pass over this many lines at the top")
     .option("--comment <char>", "ignore lines that start with this")
+    .option("--totals <action>", "skip or keep a last row that looks like totals")
     .option("--decimal <mark>", "the decimal mark: . or ,")
     .option("--encoding <name>", "such as windows-1252, if not UTF-8")
     .option("--timezone <zone>", "for times with no offset, and for buckets (default: UTC)")

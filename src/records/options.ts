@@ -26,6 +26,8 @@ export interface FormatOptions {
   skip?: number;
   /** Lines that start with this character are ignored. */
   comment?: string;
+  /** What to do with a last row that looks like totals, which otherwise is an error. */
+  totals?: "skip" | "keep";
   decimal?: "." | ",";
   /** Any label that `TextDecoder` knows. A byte order mark takes precedence. */
   encoding?: string;
@@ -52,6 +54,7 @@ export const FORMAT_OPTIONS = [
   "quoting",
   "skip",
   "comment",
+  "totals",
   "decimal",
   "encoding",
   "timezone",
@@ -88,6 +91,7 @@ const DIRECTIVE_SYNONYMS: Record<string, string> = {
 export function checkReadOptions(options: ReadOptions): ReadSettings {
   const { inputFormat, delimiter, comment, decimal, dateFormat, encoding, onError, rejects } = options;
   checkChoice(inputFormat, "--input-format", ["csv", "tsv", "jsonl", "lines"]);
+  checkChoice(options.totals, "--totals", ["skip", "keep"]);
   checkChoice(decimal, "--decimal", [".", ","]);
   checkChoice(onError, "--on-error", ["fail", "skip"]);
   if (rejects !== undefined && onError === "fail") throw invalidOption("--rejects needs --on-error skip");

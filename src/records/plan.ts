@@ -17,6 +17,7 @@ import { findLayout, type Layout } from "./sniff/layout.js";
 import type { Located } from "./sniff/locate-column.js";
 import { Probe } from "./sniff/probe.js";
 import { profileOf } from "./sniff/value-style.js";
+import { recordsEnd, type TotalsRule, totalsRuleOf } from "./totals-row.js";
 
 export type { ColumnRequest };
 
@@ -27,6 +28,7 @@ export interface PlannedInput {
   /** The offsets of its records in its text. The end of a stream is not known. */
   start: number;
   end: number;
+  totals: TotalsRule | undefined;
   firstLine: number;
   dialect: Dialect;
   /** The field of each of the plan's columns. */
@@ -89,7 +91,7 @@ export async function planReading(
     addJsonPaths(set, located);
     const [numbers, times] = [cellsReadAs("number", set, located), cellsReadAs("time", set, located)];
     styles.add(source.name, layout.dialect, { numbers, times, rows: layout.rows });
-    inputs.push(plannedInput(source, layout, located));
+    inputs.push(await plannedInput(source, layout, located, totalsRuleOf(source.name, layout, settings)));
     textBytes += layout.textBytes ?? (source.stats?.size ?? Infinity) * (source.isSeekable ? 1 : USUAL_COMPRESSION);
   }
   kernel.release();
@@ -99,12 +101,18 @@ export async function planReading(
   return { plan, uses: set.uses, model: model ?? (firstLayout as Layout), textBytes };
 }
 
-function plannedInput(source: Source, layout: Layout, located: Located[]): PlannedInput {
+async function plannedInput(
+  source: Source,
+  layout: Layout,
+  located: Located[],
+  totals: TotalsRule | undefined,
+): Promise<PlannedInput> {
   return {
     name: source.name,
     path: source.isSeekable ? source.path : undefined,
     start: layout.start,
-    end: source.isSeekable ? (source.stats?.size as number) : Infinity,
+    end: await recordsEnd(source, layout.start, totals),
+    totals,
     firstLine: layout.firstLine,
     dialect: layout.dialect,
     fields: located.map(({ field }) => field),

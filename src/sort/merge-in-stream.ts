@@ -4,6 +4,7 @@ import { throwIfAborted } from "../common/errors.js";
 import { untilAborted } from "../common/until-aborted.js";
 import { YIELD_EVERY_MS } from "../records/limits.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
+import { recordsText } from "../records/totals-row.js";
 import type { ArrangedInput } from "./arrange.js";
 import { InputMerger, type MergeOutcome, type MergeSetup, type Place, type Reading } from "./input-merger.js";
 import { FileText, OpenFiles, StreamText } from "./input-text.js";
@@ -24,7 +25,7 @@ export async function mergeInStream(
     const input = inputs[place];
     const text =
       input.path === undefined
-        ? new StreamText(sources[place].text(offset), workspace.signal)
+        ? new StreamText(recordsText(sources[place], offset, input.totals), workspace.signal)
         : new FileText(files, input, offset, input.end);
     return { input: place, text, line };
   });

@@ -4,6 +4,7 @@ import { writeRejects } from "../output/write-rejects.js";
 import { MAX_RECORD_BYTES } from "../records/limits.js";
 import { accountForSkipped, checkPathsWereSeen } from "../records/read/conclude.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
+import { recordsText } from "../records/totals-row.js";
 import { threadBudget } from "../runs/run.js";
 import type { Arranged, ArrangedInput } from "./arrange.js";
 import type { MergeRules, MergeSetup, Place } from "./input-merger.js";
@@ -72,7 +73,7 @@ async function spoolExcess({ sources, workspace }: OpenJob, inputs: ArrangedInpu
   try {
     for (const place of places) {
       const start = spool.length;
-      for await (const piece of sources[place].text(inputs[place].start)) {
+      for await (const piece of recordsText(sources[place], inputs[place].start, inputs[place].totals)) {
         throwIfAborted(workspace.signal);
         spool.append(piece);
       }

@@ -112,6 +112,9 @@ describe.skipIf(!REDIS_SERVER)("a group-by on a cluster", () => {
     expect(await expectSame(scratchFile("k,v\n"), { select: "sum(v)" })).toMatch(/^sum/);
     const bad = scratchFile(gzipSync(`${text}x,y\n`), "b.csv.gz");
     expect(await expectSame(bad, { select: "sum(v)" })).toMatchObject({ position: { line: 3002 } });
+    const totalled = [scratchFile(gzipSync(`${text}Total,1\n`), "t.csv.gz"), scratchFile(`${text}Total,1\n`)];
+    expect(await expectSame(totalled, { totals: "skip" })).toBe("count()\n6000\n");
+    expect(await expectSame(totalled[0], {})).toMatchObject({ code: "AMBIGUOUS_INPUT" });
     const cut = scratchFile(gzipSync(text.repeat(200)).subarray(0, -20), "c.csv.gz");
     expect(await expectSame(cut, {})).toMatchObject({ code: "DAMAGED" });
     const json = scratchFile(

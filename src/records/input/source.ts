@@ -40,7 +40,7 @@ export class Source {
   /** The first bytes of the text; fewer only when that is all of it. */
   async head(length: number): Promise<Buffer> {
     try {
-      const direct = this.path && (await readStart(this.path, Math.max(length, SIGNATURE_BYTES)));
+      const direct = this.path && (await readAt(this.path, 0, Math.max(length, SIGNATURE_BYTES)));
       this.isSeekable = !!direct && !isGzip(direct) && encodingOf(direct, this.name, this.#encoding) === "utf-8";
       if (direct && this.isSeekable) return direct.subarray(0, length);
       const text = await this.#open(HEAD_READ_BYTES);
@@ -48,6 +48,12 @@ export class Source {
     } catch (cause) {
       throw ioError("read", this.name, cause);
     }
+  }
+
+  /** The last bytes of a seekable file. */
+  tail(length: number): Promise<Buffer> {
+    const reading = readAt(this.path as string, (this.stats?.size as number) - length, length);
+    return reading.catch((cause) => Promise.reject(ioError("read", this.name, cause)));
   }
 
   /** All the text from an offset on. A piece is valid until the next is asked for. */
@@ -130,12 +136,12 @@ async function expandGlob(pattern: string): Promise<string[]> {
 }
 
 /** One turn of the event loop, where three calls to the thread pool would each wait for a core. */
-async function readStart(path: string, length: number): Promise<Buffer> {
+async function readAt(path: string, offset: number, length: number): Promise<Buffer> {
   await setImmediate();
   const file = openSync(path, "r");
   try {
     const buffer = Buffer.allocUnsafe(length);
-    return buffer.subarray(0, readSync(file, buffer, 0, length, 0));
+    return buffer.subarray(0, readSync(file, buffer, 0, length, offset));
   } finally {
     closeSync(file);
   }

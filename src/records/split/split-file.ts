@@ -9,6 +9,7 @@ import { type ColumnRequest, type PlannedInput, planReading, type ReadPlan } fro
 import { cutRecords } from "../read/cut-records.js";
 import type { Layout } from "../sniff/layout.js";
 import { columnsOf } from "../sniff/locate-column.js";
+import { recordsText } from "../totals-row.js";
 
 const PARTS_PER_WORKER = 16;
 const SMALLEST_PART_BYTES = 64 * 2 ** 10;
@@ -59,7 +60,7 @@ export function splitFile(
         const kernel = new Kernel();
         for await (const { offset, firstLine, bytes } of cutRecords(
           kernel,
-          sources[place].text(input.start),
+          recordsText(sources[place], input.start, input.totals),
           input,
           partBytes,
         )) {

@@ -17,7 +17,7 @@ import { findLayout, type Layout } from "./sniff/layout.js";
 import type { Located } from "./sniff/locate-column.js";
 import { Probe } from "./sniff/probe.js";
 import { profileOf } from "./sniff/value-style.js";
-import { recordsEnd, type TotalsRule, totalsRuleOf } from "./totals-row.js";
+import { recordsEnd, settleTotals, type TotalsRule } from "./totals-row.js";
 
 export type { ColumnRequest };
 
@@ -77,6 +77,7 @@ export async function planReading(
     throwIfAborted(signal);
     const readsValues = set.uses.some(({ kind }) => kind !== "text");
     const layout = await findLayout(source, { probe, settings, columns: set.sought, model, readsValues });
+    const totals = settleTotals(source.name, layout, settings);
     firstLayout ??= layout;
     let located: Located[] = [];
     if (!layout.isEmpty && model) {
@@ -91,7 +92,7 @@ export async function planReading(
     addJsonPaths(set, located);
     const [numbers, times] = [cellsReadAs("number", set, located), cellsReadAs("time", set, located)];
     styles.add(source.name, layout.dialect, { numbers, times, rows: layout.rows });
-    inputs.push(await plannedInput(source, layout, located, totalsRuleOf(source.name, layout, settings)));
+    inputs.push(await plannedInput(source, layout, located, totals));
     textBytes += layout.textBytes ?? (source.stats?.size ?? Infinity) * (source.isSeekable ? 1 : USUAL_COMPRESSION);
   }
   kernel.release();

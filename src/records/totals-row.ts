@@ -1,12 +1,14 @@
 // A spreadsheet's last row is often a label and the sums of the rows above, which would then count twice. But Total may
 // also be a name, so such a row is left out only when the user says so.
 import { MillraceError } from "../common/errors.js";
+import { CR, LF } from "./dialect.js";
 import type { Source } from "./input/source.js";
 import type { ReadSettings } from "./options.js";
 import type { Layout } from "./sniff/layout.js";
 
-const LABEL = "(?:grand )?totals?|totale|totaal|sum|summe|gesamt|итого|合計|合计";
-const IS_LABEL = new RegExp(`^(?:${LABEL})$`, "i");
+const LABEL = /^((?:grand )?totals?|totale|totaal|sum|summe|gesamt|итого|合計|合计)[ :]*$/i;
+/** Letters that figures may have: an exponent, or a currency. */
+const LETTER_OF_FIGURE = /(?<=\d)(?:e[-+]?\d|[円元])/gi;
 const TAIL_BYTES = 4096;
 const QUOTED_CHARACTERS = 60;
 
@@ -14,19 +16,19 @@ const QUOTED_CHARACTERS = 60;
 export interface TotalsRule {
   file: string;
   delimiter: string;
+  comment: string | undefined;
   skips: boolean;
   /** Labels that the first records have too, and so are ordinary values. */
   ordinary: string[];
 }
 
-export function totalsRuleOf(
-  file: string,
-  { dialect, rows }: Layout,
-  { totals }: ReadSettings,
-): TotalsRule | undefined {
+/** Also takes totals out of the layout's sample, where their label would make a column look like text. */
+export function settleTotals(file: string, layout: Layout, { totals }: ReadSettings): TotalsRule | undefined {
+  const { dialect, rows } = layout;
   if (totals === "keep" || dialect.syntax !== "delimited" || rows.length < 2) return undefined;
-  const ordinary = rows.slice(0, -1).flatMap((cells) => cells.filter((cell) => IS_LABEL.test(cell)));
-  return { file, delimiter: dialect.delimiter, skips: totals === "skip", ordinary };
+  const ordinary = labelsIn(rows.slice(0, -1));
+  if (isTotals(rows[rows.length - 1], ordinary)) rows.pop();
+  return { file, delimiter: dialect.delimiter, comment: dialect.comment, skips: totals === "skip", ordinary };
 }
 
 /** The offset at which an input's records end. A stream's is not known. */
@@ -41,30 +43,73 @@ export function recordsText(source: Source, start: number, rule: TotalsRule | un
   return rule ? withoutTotals(source.text(start), rule) : source.text(start);
 }
 
-/** Holds the last bytes back until it is known whether they are the end. */
+/** Holds each last row back until it is known whether it is the end. */
 async function* withoutTotals(pieces: AsyncIterable<Uint8Array>, rule: TotalsRule): AsyncGenerator<Uint8Array> {
   let tail = Buffer.alloc(0);
+  let held = tail;
   for await (const piece of pieces) {
-    const excess = Math.max(tail.length + piece.length - TAIL_BYTES, 0);
-    const fromPiece = Math.max(excess - tail.length, 0);
-    if (excess > fromPiece) yield tail.subarray(0, excess);
-    if (fromPiece > 0) yield piece.subarray(0, fromPiece);
-    tail = Buffer.concat([tail.subarray(excess), piece.subarray(fromPiece)]);
+    tail = Buffer.concat([tail, piece.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
+    const lastRow = tail.subarray(lastRowStart(tail, rule));
+    const passedBytes = held.length + piece.length - lastRow.length;
+    if (held.length > 0 && passedBytes > 0) yield held.subarray(0, passedBytes);
+    if (passedBytes > held.length) yield piece.subarray(0, passedBytes - held.length);
+    held = lastRow;
   }
-  yield tail.subarray(0, tail.length - bytesToSkip(tail, rule));
+  if (bytesToSkip(tail, rule) === 0) yield held;
 }
 
-function bytesToSkip(tail: Buffer, { file, delimiter, skips, ordinary }: TotalsRule): number {
-  const mark = `\\x${Buffer.from(delimiter).toString("hex")}`;
-  const shape = `[ "${mark}]*(${LABEL})[ :"]*${mark}([^a-z\\ufffd\\r\\n]*)`;
-  const lastRow = new RegExp(`[\\r\\n]((${shape})[\\s"${mark}]*)$`, "i");
-  const [, rowToEnd, row, label, figures] = lastRow.exec(tail.toString()) ?? [];
+/** Of the last line that is neither blank nor a comment. Where the tail does not hold its start, this is the tail's end. */
+function lastRowStart(tail: Buffer, { delimiter, comment }: TotalsRule): number {
+  const blanks = ` \t"${delimiter}`;
+  let isFilled = false;
+  for (let at = tail.length - 1; at >= 0; at--) {
+    if (tail[at] !== LF && tail[at] !== CR) isFilled ||= !blanks.includes(String.fromCharCode(tail[at]));
+    else if (isFilled && tail[at + 1] !== comment?.charCodeAt(0)) return at + 1;
+    else isFilled = false;
+  }
+  return tail.length;
+}
+
+function bytesToSkip(tail: Buffer, rule: TotalsRule): number {
+  const { file, delimiter, skips, ordinary } = rule;
+  const start = lastRowStart(tail, rule);
+  const rest = tail.toString("utf8", start);
+  const [row] = rest.split(/[\r\n]/, 1);
+  const cellsOf = (line: string): string[] => line.split(delimiter).map((cell) => cell.replaceAll('"', "").trim());
   // An odd quote closes a field that began on an earlier line.
-  if (!row || !/\d/.test(figures) || row.split('"').length % 2 === 0 || ordinary.includes(label)) return 0;
-  if (skips) return Buffer.byteLength(rowToEnd);
+  if (!isTotals(cellsOf(row), ordinary) || rest.split('"').length % 2 === 0) return 0;
+  if (
+    !isTotals(
+      cellsOf(row),
+      labelsIn(
+        tail
+          .toString("utf8", 0, start)
+          .split(/[\r\n]/)
+          .map(cellsOf),
+      ),
+    )
+  )
+    return 0;
+  if (skips) return tail.length - start;
   const text = row.length > QUOTED_CHARACTERS ? `${row.slice(0, QUOTED_CHARACTERS)}…` : row;
   const advice = "give --totals skip to leave it out, or --totals keep if it is a record";
   throw new MillraceError("AMBIGUOUS_INPUT", `${file} ends in "${text}", which looks like a row of totals: ${advice}`, {
     position: { file },
   });
+}
+
+function isTotals(cells: string[], ordinary: string[]): boolean {
+  const [first = "", ...others] = cells.filter((cell) => cell !== "");
+  const label = labelOf(first);
+  if (label === undefined || ordinary.includes(label)) return false;
+  const figures = others.join(" ").replace(LETTER_OF_FIGURE, "");
+  return /\d/.test(figures) && !/\p{L}/u.test(figures);
+}
+
+function labelsIn(rows: string[][]): string[] {
+  return [...new Set(rows.flat().map(labelOf))].filter((label) => label !== undefined);
+}
+
+function labelOf(cell: string): string | undefined {
+  return LABEL.exec(cell)?.[1];
 }

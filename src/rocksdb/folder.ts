@@ -6,7 +6,7 @@ import { invalidOption, MillraceError, throwIfAborted } from "../common/errors.j
 import { ioError } from "../common/io-error.js";
 import { syncFolder } from "../common/sync-folder.js";
 import { Binding, type BindingOptions } from "./binding.js";
-import { checkLogTail } from "./log-tail.js";
+import { checkLog } from "./check-log.js";
 
 export const DEFAULT_FAMILY = "default";
 
@@ -62,7 +62,7 @@ export async function openFolder(path: string, { create, signal, ...options }: F
   }
   // Within one process, RocksDB notices a second writer only if the path is spelled the same.
   const folder = await realpath(path);
-  if (!options.salvage) for (const name of files.filter(isLogFile)) await checkLogTail(join(path, name));
+  if (!options.salvage) for (const name of files.filter(isLogFile)) await checkLog(join(path, name));
   const existing = await familiesIn(folder, files);
   const absent = options.families.find((name) => name !== DEFAULT_FAMILY && !existing.includes(name));
   if (options.readOnly && absent !== undefined) {

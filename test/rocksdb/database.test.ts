@@ -140,12 +140,19 @@ test.each([0, 33_000])(
     };
     const RECORD_BYTES = 24;
     for (let at = whole.length - 2 * RECORD_BYTES; at < whole.length; at++) {
-      for (const bit of [1, 0x40]) {
+      for (const bit of [1, 4, 0x40]) {
         const damaged = whole.map((byte, place) => (place === at ? byte ^ bit : byte));
         await expect(keysAfter(damaged), `byte ${at}`).rejects.toMatchObject({ code: "DAMAGED" });
       }
       expect(await keysAfter(whole.subarray(0, at))).toEqual(at < whole.length - RECORD_BYTES ? ["a"] : ["a", "b"]);
     }
-    expect(await keysAfter(Buffer.concat([whole, Buffer.alloc(100)]))).toEqual(["a", "b", "c"]);
+    const second = whole.length - 2 * RECORD_BYTES;
+    for (const damaged of [
+      Buffer.from(whole).fill(0, second, second + RECORD_BYTES),
+      Buffer.from(whole).fill(0x55, second + 3, second + 6),
+      Buffer.from(whole).fill(5, 6, 7),
+    ])
+      await expect(keysAfter(damaged)).rejects.toMatchObject({ code: "DAMAGED" });
+    expect(await keysAfter(Buffer.concat([whole, Buffer.alloc(70_000)]))).toEqual(["a", "b", "c"]);
   },
 );

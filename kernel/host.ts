@@ -5,7 +5,7 @@ export declare function writeRun(start: usize, length: usize): void;
 /** Announces a run of `bytes` bytes, which `writeRun` then delivers. */
 export declare function beginRun(bytes: f64): void;
 /** Ends the run; `RunWriter` lays out its index. */
-export declare function endRun(index: usize, length: usize): void;
+export declare function endRun(index: usize, length: usize, longestBytes: u32): void;
 /** Reads the next bytes of one input of a merge; 0 means that it has ended. */
 export declare function readRun(input: i32, target: usize, capacity: usize): usize;
 

@@ -42,6 +42,10 @@ export function isLineEnd(byte: u32): bool {
   return byte === LF || byte === CR;
 }
 
+export function isCapital(byte: u32): bool {
+  return byte - 0x41 < 26;
+}
+
 export function lowerCase(letter: u32): u32 {
   return letter | 0x20;
 }

@@ -5,17 +5,20 @@ import {
   ESCAPE,
   GREATER_THAN,
   isBlank,
+  isCapital,
   isDigit,
   isLetter,
   LESS_THAN,
   LETTER_M,
   LF,
   MINUS,
+  OPEN_BRACE,
   OPEN_BRACKET,
   PLUS,
   POINT,
   QUOTE,
   SPACE,
+  skipBlanks,
   spells,
   ZERO,
 } from "../memory/ascii";
@@ -38,6 +41,8 @@ export enum TimePlace {
   Inner,
 }
 
+const TIME_NAMES: StaticArray<string> = ["ts", "time", "timestamp"];
+const LEVELS: StaticArray<string> = ["trace", "debug", "info", "notice", "warn", "warning", "error", "fatal"];
 const MINUTE_BYTES: usize = 16;
 const UNKNOWN = usize.MAX_VALUE;
 
@@ -81,8 +86,10 @@ class LogTime {
 
   /** Reads the line's time into `time`. */
   find(start: usize, end: usize): Parsed {
-    if (start === end || isBlank(load<u8>(start))) return Parsed.Invalid;
-    if (this.place === TimePlace.Inner) return findInner(start, end);
+    if (start === end) return Parsed.Invalid;
+    const isInner = this.place === TimePlace.Inner;
+    if (isBlank(load<u8>(start)) && !(isInner && startsWithPaddedLevel(start, end))) return Parsed.Invalid;
+    if (isInner) return findInner(start, end);
     const at = skipOpening(start, end);
     const parsed = parseLeadingTime(at, end);
     if (parsed === Parsed.Invalid) return parsed;
@@ -121,7 +128,7 @@ class LogTime {
     const hasMark = time.at > start + 20 && (load<u8>(start, 19) | (POINT ^ COMMA)) === POINT;
     while (hasMark && isDigit(load<u8>(start + decimals, 20))) decimals++;
     // After a zone, only the next two bytes could change the reading; with none, a zone or AM could still follow.
-    const lookahead: usize = !time.hasOffset ? 5 : load<u8>(time.at) === SPACE ? 1 : 2;
+    const lookahead: usize = !time.hasOffset ? 6 : load<u8>(time.at) === SPACE ? 1 : 2;
     const shapeEnd = time.at + lookahead;
     if (decimals > 9 || shapeEnd > min(end, start + 32)) return;
     const decimalsMask = v128.andnot(headMask(4 + decimals), headMask(4));
@@ -176,17 +183,32 @@ function hasClock(start: usize): bool {
 }
 
 function findInner(start: usize, end: usize): Parsed {
+  // In JSON, any value may come first, so a time with no telling name is only the last resort.
+  const isJson = load<u8>(start) === OPEN_BRACE;
+  let lastResort: usize = 0;
   let wasInWord = false;
   for (let at = skipColours(start, end); at < end; at = skipColours(at + 1, end)) {
     const byte = load<u8>(at);
     const isInWord = isDigit(byte) || isLetter(byte);
     if (isInWord && !wasInWord) {
       const parsed = parseLeadingTime(at, end);
-      if (parsed !== Parsed.Invalid && (hasClock(at) || followsTimeName(start, at))) return parsed;
+      const isClock = parsed !== Parsed.Invalid && hasClock(at);
+      // A number named `time` after a date may be a duration.
+      const mayBeNamed = isClock || (parsed !== Parsed.Invalid && lastResort === 0);
+      if ((isClock && !isJson) || (mayBeNamed && followsTimeName(start, at))) return parsed;
+      if (isClock && lastResort === 0) lastResort = at;
     }
     wasInWord = isInWord;
   }
-  return Parsed.Invalid;
+  return lastResort === 0 ? Parsed.Invalid : parseLeadingTime(lastResort, end);
+}
+
+/** Some loggers align `INFO` and `WARN` with `ERROR` by a space before them. */
+function startsWithPaddedLevel(start: usize, end: usize): bool {
+  const at = skipBlanks(start, min(start + 4, end));
+  let wordEnd = at;
+  while (wordEnd < end && isCapital(load<u8>(wordEnd))) wordEnd++;
+  return load<u8>(wordEnd) === SPACE && isOneOf(at, wordEnd, LEVELS);
 }
 
 /** As in `ts=` or `"time": "`. */
@@ -197,9 +219,12 @@ function followsTimeName(start: usize, at: usize): bool {
   }
   const end = at;
   while (at > start && isLetter(load<u8>(at - 1))) at--;
-  return isWord(at, end, "ts") || isWord(at, end, "time") || isWord(at, end, "timestamp");
+  return isOneOf(at, end, TIME_NAMES);
 }
 
-function isWord(start: usize, end: usize, word: string): bool {
-  return end - start === <usize>word.length && spells(start, end, word);
+function isOneOf(start: usize, end: usize, words: StaticArray<string>): bool {
+  for (let index = 0; index < words.length; index++) {
+    if (end - start === <usize>words[index].length && spells(start, end, words[index])) return true;
+  }
+  return false;
 }

@@ -1,6 +1,7 @@
 import {
   COLON,
   COMMA,
+  isCapital,
   isDigit,
   isLetter,
   LETTER_Z,
@@ -8,6 +9,7 @@ import {
   MINUS,
   PLUS,
   POINT,
+  SPACE,
   spells,
   ZERO,
 } from "../memory/ascii";
@@ -30,6 +32,13 @@ const MONTHS: StaticArray<string> = [
   "december",
 ];
 const WEEKDAYS: StaticArray<string> = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+// Abbreviations that stand for one offset wherever they are in use, and those offsets in hours.
+// biome-ignore format: a name a line would part them from their offsets
+const ZONE_NAMES: StaticArray<string> = [
+  "pst", "pdt", "mst", "mdt", "cdt", "est", "edt", "cet", "cest", "eet", "eest", "msk", "hkt", "sgt", "jst", "kst",
+  "aest", "aedt", "nzst", "nzdt",
+];
+const ZONE_HOURS: StaticArray<i8> = [-8, -7, -7, -6, -5, -5, -4, 1, 2, 2, 3, 3, 8, 8, 9, 9, 10, 11, 12, 13];
 export const NONE = -1;
 
 /** A place in a time's text, and the fields taken so far. A `take` that fails leaves the place where it was. */
@@ -136,7 +145,7 @@ export class TimeText {
     return true;
   }
 
-  /** `Z`, `UTC`, `GMT`, `+05`, `+0530`, `+05:30` or `GMT+0530`. */
+  /** `Z`, `UTC`, `GMT`, `CET`, `+05`, `+0530`, `+05:30`, `GMT+5` or `GMT+0530`. */
   takeZone(): bool {
     if (lowerCase(this.peek()) === LETTER_Z && !isLetter(this.peek(1))) {
       this.at++;
@@ -144,14 +153,17 @@ export class TimeText {
       return true;
     }
     if (this.takeWord("utc") || this.takeWord("gmt")) this.hasOffset = true;
+    else if (isLetter(this.peek())) return this.takeZoneName();
     const start = this.at;
     const sign = this.peek();
     if (sign !== PLUS && sign !== MINUS) return this.hasOffset;
     this.at++;
-    const hours = this.takeNumber(2, 2);
+    const hours = this.takeNumber(this.hasOffset ? 1 : 2, 2);
     if (this.peek() === COLON && isDigit(this.peek(1))) this.at++;
     const minutes = isDigit(this.peek()) ? this.takeNumber(2, 2) : 0;
-    if (<u32>hours > 23 || <u32>minutes > 59 || isDigit(this.peek())) {
+    // After a space, a number that is no zone's offset starts a log's message.
+    const isMessage = load<u8>(start - 1) === SPACE && (hours > 14 || minutes % 15 !== 0);
+    if (<u32>hours > 23 || <u32>minutes > 59 || isMessage || isDigit(this.peek())) {
       this.at = start;
       return this.hasOffset;
     }
@@ -183,6 +195,18 @@ export class TimeText {
     const local = day * SECONDS_PER_DAY + (this.hour * 3600 + this.minute * 60 + this.second);
     this.seconds = this.hasOffset ? local - this.offsetSeconds : localToUtc(local);
     return true;
+  }
+
+  /** In capitals, since `est` is also a word. */
+  private takeZoneName(): bool {
+    if (!isCapital(this.peek(1))) return false;
+    for (let index = 0; index < ZONE_NAMES.length; index++) {
+      if (!this.takeWord(ZONE_NAMES[index])) continue;
+      this.offsetSeconds = <i32>ZONE_HOURS[index] * 3600;
+      this.hasOffset = true;
+      return true;
+    }
+    return false;
   }
 
   private takeWord(word: string): bool {

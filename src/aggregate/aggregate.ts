@@ -3,6 +3,7 @@ import { invalidOption } from "../common/errors.js";
 import { pulled } from "../common/pulled.js";
 import { chooseFormat, type OutputOptions, RowOutput } from "../output/row-output.js";
 import { writeOutput } from "../output/sink.js";
+import { deferStreamErrors } from "../records/input/source.js";
 import type { Input } from "../records/options.js";
 import { JOB_OPTIONS, withInputs } from "../records/read/with-inputs.js";
 import { parseRows } from "../records/row-format.js";
@@ -58,6 +59,7 @@ export async function writeAggregate(
   const format = chooseFormat({ ...options, format: options.format ?? (options.chart ? "table" : undefined) });
   if (options.chart && (format !== "table" || terms.statistics.length === 0))
     throw invalidOption("--chart needs a table with a statistic");
+  deferStreamErrors(inputs);
   return writeOutput(options.output, (write) =>
     withInputs(inputs, options, async (job) => {
       const output = new RowOutput(format, headingsOf(terms), write, options.chart ? terms.keys.length : undefined);

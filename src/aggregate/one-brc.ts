@@ -1,10 +1,13 @@
-import type { Input } from "../records/options.js";
+import type { Input, ReadOptions } from "../records/options.js";
 import type { ResourceOptions } from "../records/workspace.js";
 import { aggregate } from "./aggregate.js";
 import { toFraction } from "./exact-moments.js";
 
 /** The One Billion Row Challenge: from rows of `name;value` to `{name=min/mean/max, ...}`. */
-export async function oneBrc(inputs: Input | readonly Input[], options: ResourceOptions = {}): Promise<string> {
+export async function oneBrc(
+  inputs: Input | readonly Input[],
+  options: ResourceOptions & Pick<ReadOptions, "onError"> = {},
+): Promise<string> {
   const rows = await aggregate(inputs, {
     ...options,
     delimiter: ";",

@@ -7,7 +7,7 @@ import { addGenerateCommand } from "./generate.js";
 import { addIngestCommand } from "./ingest.js";
 import { addMergeCommand } from "./merge.js";
 import { addOneBrcCommand } from "./one-brc.js";
-import { report, signalExitCode, standardOutput } from "./process.js";
+import { endSoon, report, signalExitCode, standardOutput } from "./process.js";
 import { addSortCommand } from "./sort.js";
 import { addStoreCommand } from "./store.js";
 import { addWorkerCommand } from "./worker.js";
@@ -33,7 +33,10 @@ async function exitCodeFor(error: unknown): Promise<number> {
   }
   if (!(error instanceof MillraceError)) throw error;
   const interrupted = signalExitCode();
-  if (error.code === "ABORTED" && interrupted !== undefined) return interrupted;
+  if (error.code === "ABORTED" && interrupted !== undefined) {
+    endSoon();
+    return interrupted;
+  }
   report(error.message);
   return USAGE_CODES.includes(error.code) ? 2 : 1;
 }

@@ -9,6 +9,7 @@ export function addOneBrcCommand(program: Command): void {
     .description("the One Billion Row Challenge: min, mean and max by name, from rows of name;value")
     .argument("[files...]", "(default: standard input)")
     .option("-o, --output <file>", "write here, whole or not at all")
+    .option("--on-error <action>", "fail (the default) or skip, for bad rows")
     .action(async (files: string[], flags: FileFlags) => {
       const { withFiles, withTerminal } = await import("./file-command.js");
       const { oneBrc } = await import("../aggregate/one-brc.js");

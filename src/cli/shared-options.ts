@@ -31,7 +31,7 @@ export function addOutputOptions(command: Command, byDefault: string): Command {
 export function addResourceOptions(command: Command): Command {
   return command
     .optionsGroup("Resources:")
-    .option("--threads <count>", "(default: the cores, or fewer for a small input)")
+    .option("--threads <count>", "(default: the cores, or fewer for a small input or little memory)")
     .option("--memory <size>", "spill to temporary files past this (default: a quarter of memory)")
     .option("--tmp <folder>", "where temporary files go")
     .option("--chunk-size <size>", "how much a thread reads at a time (default: 512K)")

@@ -13,7 +13,8 @@ export function ioError(action: string, file: string, cause: unknown): MillraceE
   if (cause instanceof MillraceError) return cause;
   const { code = "", errno = 0 } = cause as NodeJS.ErrnoException;
   const reason = getSystemErrorMap().get(errno)?.[1] ?? messageOf(cause);
-  return new MillraceError(CODES[code] ?? "IO_FAILED", `cannot ${action} ${file}: ${reason}`, {
+  const advice = code === "EMFILE" ? ": raise the limit with ulimit -n, or lower --threads" : "";
+  return new MillraceError(CODES[code] ?? "IO_FAILED", `cannot ${action} ${file}: ${reason}${advice}`, {
     cause,
     position: { file },
   });

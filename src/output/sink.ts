@@ -108,13 +108,24 @@ async function writeStream<Result>(
   // The write's callback has the error; without a listener it would also be thrown.
   const ignore = (): void => {};
   stream.on("error", ignore);
-  const result = await produce(
-    (bytes) =>
-      new Promise((resolve, reject) => {
-        if (bytes.length === 0) resolve();
-        else stream.write(bytes, (cause) => (cause ? reject(ioError("write", name, cause)) : resolve()));
-      }),
-  );
+  // A stream that is destroyed may never call back.
+  const waiting = new Set<(cause?: unknown) => void>();
+  const onClose = (): void => {
+    for (const settle of waiting) settle(stream.errored ?? new Error("it was closed"));
+  };
+  stream.on("close", onClose);
+  const write: Write = (bytes) =>
+    new Promise((resolve, reject) => {
+      if (bytes.length === 0) return resolve();
+      const settle = (cause?: unknown): void => {
+        waiting.delete(settle);
+        if (cause) reject(ioError("write", name, cause));
+        else resolve();
+      };
+      waiting.add(settle);
+      stream.write(bytes, settle);
+    });
+  const result = await produce(write).finally(() => stream.off("close", onClose));
   stream.off("error", ignore);
   return result;
 }

@@ -29,6 +29,16 @@ export function matchName(names: readonly string[], wanted: string): number[] {
   return exact.length > 0 ? exact : placesWhere((name) => loosen(name) === loosened);
 }
 
+/** A repeated name gets its column's number, so that no field is lost. */
+export function distinctNames(names: string[]): string[] {
+  const taken = new Set<string>();
+  return names.map((name, place) => {
+    while (taken.has(name)) name += `_${place + 1}`;
+    taken.add(name);
+    return name;
+  });
+}
+
 function loosen(name: string): string {
   return name.trim().normalize().toLowerCase();
 }

@@ -9,14 +9,15 @@ import {
   type ColumnSet,
   cellsReadAs,
   chooseColumns,
+  decideKinds,
   locateColumns,
   unseenColumns,
 } from "./sniff/column-set.js";
 import { InputStyles } from "./sniff/input-styles.js";
-import { findLayout, type Layout } from "./sniff/layout.js";
+import { findLayout, findLongerSample, type Layout, SAMPLE_ROWS } from "./sniff/layout.js";
 import type { Located } from "./sniff/locate-column.js";
 import { Probe } from "./sniff/probe.js";
-import { profileOf } from "./sniff/value-style.js";
+import { type Profile, profileOf } from "./sniff/value-style.js";
 import { recordsEnd, settleTotals, type TotalsRule } from "./totals-row.js";
 
 export type { ColumnRequest };
@@ -72,11 +73,14 @@ export async function planReading(
   let model: Layout | undefined;
   let firstLayout: Layout | undefined;
   let textBytes = 0;
+  let mayLookFurther = true;
+  const profile = (cells: string[]): Profile => profileOf(probe, cells, settings.datePattern);
 
   for (const source of sources) {
     throwIfAborted(signal);
-    const readsValues = set.uses.some(({ kind }) => kind !== "text");
-    const layout = await findLayout(source, { probe, settings, columns: set.sought, model, readsValues });
+    const readsValues = set.undecided.size > 0 || set.uses.some(({ kind }) => kind !== "text");
+    const request = { probe, settings, columns: set.sought, model, readsValues };
+    const layout = await findLayout(source, request);
     const totals = settleTotals(source.name, layout, settings);
     firstLayout ??= layout;
     let located: Located[] = [];
@@ -84,10 +88,17 @@ export async function planReading(
       located = await locateColumns(set, layout, source.name);
     } else if (!layout.isEmpty) {
       model = layout;
-      const wanted = Array.isArray(requests) ? requests : requests(model);
-      [set, located] = await chooseColumns(wanted, model, source.name, (cells) =>
-        profileOf(probe, cells, settings.datePattern),
-      );
+      [set, located] = await chooseColumns(Array.isArray(requests) ? requests : requests(model), model, source.name);
+    }
+    if (!layout.isEmpty) decideKinds(set, located, source.name, profile, settings.onNotice);
+    if (set.undecided.size > 0 && mayLookFurther && (layout.json ?? layout).rows.length > 0) {
+      mayLookFurther = false;
+      const longer = await findLongerSample(source, request, layout);
+      settleTotals(source.name, longer, settings);
+      const further = await locateColumns(set, longer, source.name);
+      for (const [column, found] of located.entries())
+        found.cells = further[column].cells.filter((cell) => cell !== "").slice(0, SAMPLE_ROWS);
+      decideKinds(set, located, source.name, profile, settings.onNotice);
     }
     addJsonPaths(set, located);
     const [numbers, times] = [cellsReadAs("number", set, located), cellsReadAs("time", set, located)];

@@ -6,6 +6,7 @@ import { temporary, uniqueName } from "../common/temporary.js";
 import { parseSize } from "../common/units.js";
 import { untilAborted } from "../common/until-aborted.js";
 import { CallingThread } from "../pool/calling-thread.js";
+import { defaultThreads } from "../pool/default-threads.js";
 import type { Executor, Job } from "../pool/executor.js";
 import { executeOnCaller, type OwnTask, ownTasksUrl } from "../pool/own-task.js";
 import { ThreadExecutor } from "../pool/thread-executor.js";
@@ -19,7 +20,7 @@ export interface Progress {
 }
 
 export interface ResourceOptions {
-  /** Defaults to the number of cores, or fewer for a small input. */
+  /** Defaults to the number of cores, or fewer for a small input or little memory. */
   threads?: number;
   /** Past this, the job spills to temporary files. Defaults to a quarter of the machine's or container's memory. */
   memory?: number | string;
@@ -48,11 +49,18 @@ export const RESOURCE_OPTIONS = [
 const WORTH_A_WORKER_BYTES = 8 * 2 ** 20;
 const NO_STALL_BYTES = 2 ** 20;
 const WORTH_A_CLUSTER_BYTES = 16 * 2 ** 20;
+const WORKER_BYTES = 16 * 2 ** 20;
+const WORKERS_SHARE = 0.2;
 const PROGRESS_EVERY_MS = 100;
 
 export function parseMemory(memory: ResourceOptions["memory"]): number {
   const machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   return parseSize(memory ?? Math.floor(machineBytes / 4), "--memory");
+}
+
+/** A worker takes memory before it holds any record. Past the first two, they must fit in the share that no stage uses. */
+export function threadsWithin(memoryBytes: number, cores = defaultThreads()): number {
+  return Math.min(cores, 2 + Math.floor((memoryBytes * WORKERS_SHARE) / WORKER_BYTES));
 }
 
 /** The threads, memory and temporary folder of one job. */
@@ -76,7 +84,8 @@ export class Workspace {
     this.memoryBytes = parseMemory(options.memory);
     this.#folder = resolve(options.tmp ?? tmpdir(), `millrace-${uniqueName()}`);
     this.signal = this.#controller.signal;
-    this.executor = options.executor ?? new ThreadExecutor({ threads: options.threads });
+    this.executor =
+      options.executor ?? new ThreadExecutor({ threads: options.threads ?? threadsWithin(this.memoryBytes) });
     this.isOwnExecutor = options.executor === undefined;
     this.callerWorks = this.isOwnExecutor && options.useCallingThread === true;
     this.#removeFolder = temporary(this.#folder);

@@ -7,6 +7,9 @@ import type { Kernel } from "../records/kernel/kernel.js";
 
 import type { Run, RunRange, RunSpace } from "./run.js";
 
+/** How many temporary files a thread keeps open. Opening one again costs far less than the read that follows. */
+const OPEN_FILES = 3;
+
 /** Stores the runs that a kernel writes. All that spill go to one file, so that many runs need few descriptors. */
 export class RunCollector<Label extends object = object> {
   #runs: (Run & Label)[] = [];
@@ -27,9 +30,9 @@ export class RunCollector<Label extends object = object> {
       else appendOrClose(file, bytes);
       length += bytes.length;
     };
-    kernel.hooks.endRun = (index) => {
+    kernel.hooks.endRun = (index, longestBytes) => {
       file.close();
-      this.#runs.push({ store, bytes: length, index: Uint8Array.from(index), ...label() });
+      this.#runs.push({ store, bytes: length, longestBytes, index: Uint8Array.from(index), ...label() });
     };
   }
 
@@ -71,9 +74,18 @@ export function readRanges<Result>(kernel: Kernel, ranges: RunRange[], merge: ()
     for (const descriptor of descriptors.values()) closeSync(descriptor);
   }
 
+  function closeNewest(): void {
+    const [path, descriptor] = [...descriptors][descriptors.size - 1];
+    descriptors.delete(path);
+    closeSync(descriptor);
+  }
+
   function readFile(path: string, target: Buffer, position: number): void {
     try {
-      if (!descriptors.has(path)) descriptors.set(path, openSync(path, "r"));
+      if (!descriptors.has(path)) {
+        if (descriptors.size === OPEN_FILES) closeNewest();
+        descriptors.set(path, openSync(path, "r"));
+      }
       readFully(descriptors.get(path) as number, target, position);
     } catch (cause) {
       throw ioError("read the temporary file", path, cause);

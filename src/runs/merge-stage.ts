@@ -13,6 +13,7 @@ const PART_BYTES_PER_RUN = 64 * 2 ** 10;
 /** How many runs are merged at once. The buffers of the fewest take less memory than further passes would. */
 const FEWEST_RUNS = 16;
 const MOST_RUNS = 512;
+const LEAST_BUFFERS_BYTES = 4 * 2 ** 20;
 /** Merging an entry takes about as long as reading twice its bytes of input. */
 const COST_PER_BYTE = 2;
 
@@ -40,11 +41,7 @@ export async function mergeRuns<Result extends { rowCount: number }>(stage: Merg
   const allBytes = totalBytes(stage.runs);
   const threads = workspace.threadsFor(allBytes * COST_PER_BYTE);
   const budget = threadBudget(workspace, threads);
-  const runs = await reduceRuns(
-    stage,
-    Math.min(Math.max(Math.floor(budget / 16 / CURSOR_BYTES), FEWEST_RUNS), MOST_RUNS),
-    threads === 0,
-  );
+  const runs = await reduceRuns(stage, runsAtOnce(stage.runs, budget), threads === 0);
   const evenBytes = Math.min(LARGEST_PART_BYTES, budget / 16, allBytes / Math.max(threads * 4, 1));
   const partBytes = Math.max(evenBytes, runs.length * Math.min(PART_BYTES_PER_RUN, budget / 64));
 
@@ -74,6 +71,14 @@ export async function mergeRuns<Result extends { rowCount: number }>(stage: Merg
   await workspace.execute({ task, shared, parts: parts(), ordered: true, onResult }, threads === 0);
   workspace.progress = undefined;
   return rowCount;
+}
+
+/** Each run needs a buffer, and that must hold its longest entry. */
+function runsAtOnce(runs: Run[], budgetBytes: number): number {
+  const longestBytes = runs.reduce((most, run) => Math.max(most, run.longestBytes), 1);
+  const usual = Math.min(Math.max(Math.floor(budgetBytes / 16 / CURSOR_BYTES), FEWEST_RUNS), MOST_RUNS);
+  const affordable = Math.floor(Math.max(budgetBytes / 4, LEAST_BUFFERS_BYTES) / longestBytes);
+  return Math.min(usual, Math.max(affordable, 2));
 }
 
 /** Merges runs into longer ones, in as many passes as it takes, until there is memory for a buffer for each. */

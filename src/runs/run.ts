@@ -4,6 +4,8 @@ import type { Workspace } from "../records/workspace.js";
 export interface Run {
   store: Uint8Array | { path: string; offset: number };
   bytes: number;
+  /** The size of its largest entry. */
+  longestBytes: number;
   /** Signposts to some of its entries, as kernel/order/run-writer.ts lays them out. */
   index: Uint8Array;
 }

@@ -1,3 +1,4 @@
+import { MillraceError } from "../common/errors.js";
 import { useDialect } from "../records/dialect.js";
 import type { Source } from "../records/input/source.js";
 import { Kernel } from "../records/kernel/kernel.js";
@@ -13,6 +14,7 @@ const PLACES = [
 ];
 const HEAD_BYTES = [2048, 65_536];
 const ENOUGH_LINES = 8;
+const FIRST_CLOCK = /\d:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M)?(?: (AST|BST|CST|GST|IST)\b)?/;
 
 /** Logs are plain lines, whatever commas or JSON they hold, unless all their names say otherwise. */
 export function formatOfLogs(sources: Source[], { inputFormat, delimiter }: ReadSettings): InputFormat | undefined {
@@ -22,13 +24,14 @@ export function formatOfLogs(sources: Source[], { inputFormat, delimiter }: Read
 }
 
 /** Finds where each log's lines have their time, from its head. */
-export async function findTimePlaces(sources: Source[], { inputs }: ReadPlan): Promise<number[]> {
+export async function findTimePlaces(sources: Source[], { inputs, timezone }: ReadPlan): Promise<number[]> {
   const kernel = new Kernel();
   const places: number[] = [];
-  for (const [index, { dialect, start }] of inputs.entries()) {
+  for (const [index, { name, dialect, start }] of inputs.entries()) {
     let best = { place: PLACES[0].place, score: 0, count: 0 };
     for (const length of HEAD_BYTES) {
       const head = (await sources[index].head(start + length)).subarray(start);
+      if (timezone === "UTC") checkZoneIsClear(name, head);
       useDialect(kernel, dialect);
       for (const { place, weight } of PLACES) {
         const count = kernel.call.countTimes(...kernel.put(head), place);
@@ -40,4 +43,12 @@ export async function findTimePlaces(sources: Source[], { inputs }: ReadPlan): P
   }
   kernel.release();
   return places;
+}
+
+/** The kernel does not read an abbreviation that several zones share, so such times are in --timezone. */
+function checkZoneIsClear(file: string, head: Buffer): void {
+  const zone = FIRST_CLOCK.exec(head.toString("latin1"))?.[1];
+  if (!zone) return;
+  const message = `${file} has times in ${zone}, which is the name of several zones: give --timezone, as in Europe/London`;
+  throw new MillraceError("AMBIGUOUS_INPUT", message, { position: { file } });
 }

@@ -34,5 +34,7 @@ export async function mergeFiles(inputs: Input | readonly Input[], options: Merg
     since: since === undefined ? undefined : parseTimeBound(since, "--since", settings),
     until: until === undefined ? openEnd : parseTimeBound(until, "--until", settings),
   };
+  if (rules.since && rules.until && Buffer.compare(rules.since, rules.until) > 0)
+    throw invalidOption("--since is later than --until");
   return writeOrdered(inputs, options, terms, (job, arranged, add) => runMerge(job, arranged, terms, rules, add));
 }

@@ -1,5 +1,7 @@
 import { RowOutput } from "../output/row-output.js";
 import { type Output, pathOf, writeOutput } from "../output/sink.js";
+import { distinctNames } from "../records/columns.js";
+import { deferStreamErrors } from "../records/input/source.js";
 import type { Input, ReadOptions } from "../records/options.js";
 import { type OpenJob, withInputs } from "../records/read/with-inputs.js";
 import type { ResourceOptions } from "../records/workspace.js";
@@ -19,11 +21,19 @@ export function writeOrdered(
   const { output } = options;
   // A stream of the caller's may keep the bytes that it is given.
   const mayKeepBytes = pathOf(output) === undefined && output !== process.stdout;
+  deferStreamErrors(inputs);
   return writeOutput(output, (write) =>
     withInputs(inputs, options, async (job) => {
       const arranged = await arrange(job, terms);
       const { conversion } = arranged;
-      const converted = conversion && terms.format && new RowOutput(terms.format, conversion.names, write);
+      const converted =
+        conversion &&
+        terms.format &&
+        new RowOutput(
+          terms.format,
+          terms.format === "jsonl" ? distinctNames(conversion.names) : conversion.names,
+          write,
+        );
       if (converted) arranged.arrangement.rowFormat = converted.rowFormat;
       const isBare = !conversion?.hasHeader && (terms.format === "csv" || terms.format === "tsv");
       const rowOutput = isBare ? undefined : converted;

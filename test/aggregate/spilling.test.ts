@@ -61,6 +61,7 @@ test("an AbortSignal stops a job whose input has stalled, and leaves no file", a
 
 test.each([
   ["SIGINT", 130],
+  ["SIGQUIT", 131],
   ["SIGTERM", 143],
 ])("%s leaves neither a temporary file nor an output", async (signal, status) => {
   const [tmp, folder] = [scratchFolder(), scratchFolder()];

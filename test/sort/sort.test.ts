@@ -196,3 +196,27 @@ test("a signal leaves nothing behind", async () => {
   child.kill("SIGTERM");
   expect([(await once(child, "exit"))[0], readdirSync(tmp)]).toEqual([143, []]);
 });
+
+test.each([
+  ["a file with only a header comes first", { "a.csv": "k,v\n", "b.csv": "k,v\n10,a\n9,a\n" }],
+  ["the first 300 cells are empty", { "a.csv": `k,v\n${",b\n".repeat(300)}10,a\n9,a\n` }],
+  ["the first 20,000 cells are empty", { "a.csv": `k,v\n${",bbbbb\n".repeat(20_000)}10,a\n9,a\n` }],
+])("a key of numbers is ordered by value when %s", async (_, inputs) => {
+  expect(await sorted(inputs, { by: "k", limit: 2 })).toBe("k,v\n9,a\n10,a\n");
+});
+
+test("a repeated name loses no field in JSON Lines", async () => {
+  expect(await sorted({ "a.csv": "k,v,v\na,1,2\n" }, { format: "jsonl" })).toBe('{"k":"a","v":"1","v_3":"2"}\n');
+});
+
+test("long records with long shared starts are cut into parts and merged in passes", async () => {
+  const random = seeded(5);
+  const items = Array.from(
+    { length: 60 },
+    () => "a".repeat(random(3) * 20_000) + random(20) + "z".repeat(random(300_000)),
+  );
+  const input = { "a.log": lines(items) };
+  const options = { memory: "1M", threads: 2 };
+  expect((await sorted(input, options)) === lines(items.toSorted())).toBe(true);
+  expect((await sorted(input, { ...options, unique: true })) === lines([...new Set(items)].sort())).toBe(true);
+});

@@ -16,6 +16,11 @@ test.each([
   ["2026-03-01T12:34:56+05:30", "2026-03-01T07:04:56Z"],
   ["2026-03-01 12:34:56 -0800", "2026-03-01T20:34:56Z"],
   ["2026-03-01 00:00:00+01", "2026-02-28T23:00:00Z"],
+  ["2026-03-01 02:00:00 EST", "2026-03-01T07:00:00Z"],
+  ["Sun Mar  1 09:30:00 CET 2026", "2026-03-01T08:30:00Z"],
+  ["2026-03-01 1:00:00 PM NZDT", "2026-03-01T00:00:00Z"],
+  ["2026-03-01 12:00:00 GMT+5", "2026-03-01T07:00:00Z"],
+  ["2026-03-01 12:00:00 UTC-3:30", "2026-03-01T15:30:00Z"],
   ["2026/3/1 1:02:03 PM", "2026-03-01T13:02:03Z"],
   ["Mar 1, 2026, 1:02:03\u202fPM", "2026-03-01T13:02:03Z"],
   ["1\u00a0Mar\u00a02026\u00a013:02:03\u00a0+0100", "2026-03-01T12:02:03Z"],
@@ -47,3 +52,32 @@ test.each(["2026-02-29", "2026-13-01", "2026-03-01T24:00:00", "2026-03-01T12:00:
     expect(await instantOf(text)).toContain("is not a time");
   },
 );
+
+test.each([
+  ["zone names", "2026-03-01 02:00:00 EST a", "2026-03-01 04:00:00 EST b"],
+  ["a zone name in the same minute as a word", "2026-03-01 07:00:00 EESTI a", "2026-03-01 07:00:01 PST b"],
+  ["a word like a zone name", "2026-03-01 07:00:00 est a", "2026-03-01 09:00:00 Cet b"],
+  ["numbers that are no offsets", "2026-03-01 07:00:00 -1234 rows", "2026-03-01 09:00:00 +20 rows"],
+  ["padded levels", " INFO 2026-03-01T07:00:00Z a\n  Error at 2030-01-01 00:00:00", " WARN 2026-03-01T09:00:00Z b"],
+  ["JSON with an earlier date", '{"due":"2030-01-01 00:00:00","time":"2026-03-01T07:00:00Z"}', '{"ts":1772355600}'],
+  ["JSON with a duration", '{"at":"2026-03-01 07:00","time":1900000000}', '{"at":"2026-03-01 09:00","time":250000000}'],
+  ["JSON with no telling name", '{"at":"2026-03-01T07:00:00Z","due":"2030-01-01 00:00"}', '{"at":"2026-03-01 09:00"}'],
+])("a log with %s has its lines on either side of eight o'clock", async (_, early, late) => {
+  const eight = "2026-03-01T08:00:00Z x\n";
+  const logs = { "a.log": `${early}\n${late}\n`, "b.log": eight };
+  expect(await merged(logs, { byTime: true })).toBe(`${early}\n${eight}${late}\n`);
+});
+
+test("a log in a zone whose name is shared needs a timezone", async () => {
+  const logs = { "a.log": "2026-03-01 03:00:00 CST b\n", "b.log": "2026-03-01T08:00:00Z a\n" };
+  expect((await failureOf(merged(logs, { byTime: true }))).message).toMatch(/a\.log has times in CST.*--timezone/);
+  expect(await merged(logs, { byTime: true, timezone: "America/Chicago" })).toMatch(/a\n.*b\n$/);
+});
+
+test("a range that ends before it starts is refused", async () => {
+  const merging = merged(
+    { "a.log": "2026-03-01T08:00:00Z a\n" },
+    { byTime: true, since: "2026-03-02", until: "2026-03-01" },
+  );
+  expect((await failureOf(merging)).code).toBe("INVALID_OPTION");
+});

@@ -1,5 +1,6 @@
 import { closeSync, createReadStream, existsSync, openSync, readSync, type Stats } from "node:fs";
 import { resolve } from "node:path";
+import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { invalidOption, MillraceError } from "../../common/errors.js";
@@ -92,7 +93,13 @@ export class Source {
   }
 }
 
+/** A stream that fails before its turn would crash the process, having no listener. Reading it gives the error later. */
+export function deferStreamErrors(inputs: Input | readonly Input[]): void {
+  for (const input of [inputs].flat()) (input as Partial<Readable> | undefined)?.on?.("error", () => {});
+}
+
 export async function openSources(inputs: Input | readonly Input[], encoding: string | undefined): Promise<Source[]> {
+  deferStreamErrors(inputs);
   const sources: Source[] = [];
   for (const input of Array.isArray(inputs) ? (inputs as Input[]) : [inputs as Input]) {
     if (typeof input === "string" || input instanceof URL) {

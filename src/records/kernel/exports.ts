@@ -160,7 +160,7 @@ export type KernelExports = RecordExports & OrderExports & SortExports & FilterE
 export interface KernelHooks {
   beginRun(bytes: number): void;
   writeRun(bytes: Buffer): void;
-  endRun(index: Buffer): void;
+  endRun(index: Buffer, longestBytes: number): void;
   readRun(input: number, target: Buffer): number;
   deriveMoment(statistic: number, count: number, sum: string, squares: string): string;
 }

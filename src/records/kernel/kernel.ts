@@ -67,7 +67,8 @@ export class Kernel {
     return {
       beginRun: (bytes: number) => hooks.beginRun(bytes),
       writeRun: (start: Address, length: number) => hooks.writeRun(this.view(start, length)),
-      endRun: (index: Address, length: number) => hooks.endRun(this.view(index, length)),
+      endRun: (index: Address, length: number, longestBytes: number) =>
+        hooks.endRun(this.view(index, length), longestBytes),
       readRun: (input: number, target: Address, capacity: number) => hooks.readRun(input, this.view(target, capacity)),
       printComposed: (start: Address, length: number, target: Address) =>
         this.view(target, length * 3).write(text(start, start + length).normalize()),

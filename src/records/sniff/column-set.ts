@@ -1,11 +1,12 @@
 import type { ColumnName } from "../columns.js";
 import type { ValueKind } from "../kernel/exports.js";
+import type { ReadSettings } from "../options.js";
 import type { Layout } from "./layout.js";
 import { type Located, locateColumn } from "./locate-column.js";
 import { doubtTextOrder } from "./text-order.js";
 import type { Profile } from "./value-style.js";
 
-/** One use of a column. Its kind is given, or is chosen from what the first input's head holds there. */
+/** One use of a column. Its kind is given, or is chosen from the first values that the inputs' heads hold there. */
 export interface ColumnRequest {
   column: ColumnName;
   kind: ValueKind | ((profile: Profile) => ValueKind);
@@ -18,6 +19,8 @@ export interface ColumnSet {
   sought: ColumnName[];
   /** For each request, its place among the columns and its kind. */
   uses: { column: number; kind: ValueKind }[];
+  /** By the place of a use, how to choose its kind, until its column has shown a value. */
+  undecided: Map<number, (profile: Profile) => ValueKind>;
 }
 
 /** A wide table must not bury its result in warnings. */
@@ -29,6 +32,7 @@ export function unseenColumns(requests: ColumnRequest[]): ColumnSet {
     columns: requests.map(({ column }) => ({ name: column.text, jsonPaths: [] })),
     sought: requests.map(({ column }) => column),
     uses: requests.map(({ kind }, column) => ({ column, kind: typeof kind === "string" ? kind : "text" })),
+    undecided: new Map(),
   };
 }
 
@@ -37,13 +41,10 @@ export async function chooseColumns(
   requests: ColumnRequest[],
   model: Layout,
   file: string,
-  profileOf: (cells: string[]) => Profile,
 ): Promise<[ColumnSet, Located[]]> {
-  const set: ColumnSet = { columns: [], sought: [], uses: [] };
+  const set: ColumnSet = { columns: [], sought: [], uses: [], undecided: new Map() };
   const located: Located[] = [];
   const places = new Map<string | number, number>();
-  const profiles: Profile[] = [];
-  let doubtCount = 0;
   for (const { column, kind } of requests) {
     const found = await locateColumn(column, model, file);
     const identity = model.json ? found.name : found.field;
@@ -55,14 +56,32 @@ export async function chooseColumns(
       // Later inputs are matched by name.
       set.sought.push(hasOwnName(found, model) ? { text: found.name, number: undefined } : column);
     }
-    if (typeof kind !== "string") profiles[place] ??= profileOf(found.cells);
-    const chosen = typeof kind === "string" ? kind : kind(profiles[place]);
-    set.uses.push({ column: place, kind: chosen });
-    const doubt =
-      chosen === "text" && kind !== "text" && doubtTextOrder(file, found.name, found.cells, profiles[place]);
-    if (doubt && ++doubtCount <= MOST_DOUBTS) model.onNotice?.(doubt);
+    if (typeof kind !== "string") set.undecided.set(set.uses.length, kind);
+    set.uses.push({ column: place, kind: typeof kind === "string" ? kind : "text" });
   }
   return [set, located];
+}
+
+/** Chooses the kinds that are still open from one input's cells. */
+export function decideKinds(
+  { uses, undecided }: ColumnSet,
+  located: Located[],
+  file: string,
+  profileOf: (cells: string[]) => Profile,
+  onNotice: ReadSettings["onNotice"],
+): void {
+  const profiles: Profile[] = [];
+  let doubtCount = 0;
+  for (const [place, choose] of undecided) {
+    const use = uses[place];
+    const { name, cells } = located[use.column];
+    profiles[use.column] ??= profileOf(cells);
+    const profile = profiles[use.column];
+    use.kind = choose(profile);
+    if (profile.presentCount > 0) undecided.delete(place);
+    const doubt = use.kind === "text" && doubtTextOrder(file, name, cells, profile);
+    if (doubt && ++doubtCount <= MOST_DOUBTS) onNotice?.(doubt);
+  }
 }
 
 function hasOwnName({ field, name }: Located, { headerBytes, names = [] }: Layout): boolean {

@@ -14,7 +14,8 @@ import type { HeadRow, Probe } from "./probe.js";
 import { findFormat } from "./syntax.js";
 
 const HEAD_BYTES = 64 * 1024;
-const SAMPLE_ROWS = 256;
+const LONGER_HEAD_BYTES = 2 ** 20;
+export const SAMPLE_ROWS = 256;
 const MOST_BLANK_ROWS = 2 ** 16;
 const HASH = 0x23;
 const LF = Buffer.from("\n");
@@ -36,8 +37,6 @@ export interface Layout {
   json?: JsonSample;
   /** Whether it has neither a header nor a record. */
   isEmpty: boolean;
-  /** Hears of doubts that arise once columns are chosen from this head. */
-  onNotice?: ReadSettings["onNotice"];
 }
 
 export interface LayoutRequest {
@@ -48,10 +47,26 @@ export interface LayoutRequest {
   model: Layout | undefined;
   /** Whether any column is read as a number or a time, whose spelling the first rows must show. */
   readsValues: boolean;
+  sampleRows?: number;
 }
 
-export async function findLayout(source: Source, request: LayoutRequest): Promise<Layout> {
-  for (let length = HEAD_BYTES; ; length *= 8) {
+/** For a column that is empty in the first rows: the layout again, with as many rows as a far longer head has. */
+export function findLongerSample(
+  source: Source,
+  request: LayoutRequest,
+  { dialect, headerBytes }: Layout,
+): Promise<Layout> {
+  const delimiter = dialect.syntax === "delimited" ? dialect.delimiter : undefined;
+  const settings = { ...request.settings, delimiter, header: headerBytes !== undefined, onNotice: undefined };
+  return findLayout(
+    source,
+    { ...request, settings, readsValues: true, sampleRows: MOST_BLANK_ROWS },
+    LONGER_HEAD_BYTES,
+  );
+}
+
+export async function findLayout(source: Source, request: LayoutRequest, headBytes = HEAD_BYTES): Promise<Layout> {
+  for (let length = headBytes; ; length *= 8) {
     const read = await source.head(length);
     const isWhole = read.length < length;
     const head = isWhole && read.length > 0 && read.at(-1) !== LF[0] ? Buffer.concat([read, LF]) : read;
@@ -61,7 +76,6 @@ export async function findLayout(source: Source, request: LayoutRequest): Promis
         ...layout,
         start: Math.min(layout.start, read.length),
         textBytes: isWhole ? read.length : undefined,
-        onNotice: request.settings.onNotice,
       };
   }
 }
@@ -75,12 +89,14 @@ class HeadReader {
   readonly #request: LayoutRequest;
   readonly #isFinal: boolean;
   readonly #lines: Dialect;
+  readonly #sampleRows: number;
   #start: number;
   #remarkCount = 0;
 
   constructor(source: Source, head: Buffer, request: LayoutRequest, isFinal: boolean) {
     const { comment, decimal, datePattern } = request.settings;
     [this.#source, this.#head, this.#request, this.#isFinal] = [source, head, request, isFinal];
+    this.#sampleRows = request.sampleRows ?? SAMPLE_ROWS;
     this.#start = head.toString("utf8", 0, 3) === "\ufeff" ? 3 : 0;
     // A month to spare, for a log written in a zone that is ahead.
     const latestMonth = monthOf(source.stats?.mtime ?? new Date()) + 1;
@@ -147,7 +163,7 @@ class HeadReader {
     const { settings, model, readsValues } = this.#request;
     const dialect: Dialect = { ...this.#lines, syntax };
     const needsSample = !model || readsValues || syntax === "jsonl" || settings.comment !== undefined;
-    const rows = this.#records({ ...dialect, syntax: "lines" }, needsSample ? SAMPLE_ROWS : 2);
+    const rows = this.#records({ ...dialect, syntax: "lines" }, needsSample ? this.#sampleRows : 2);
     if (rows.length === 0 && !this.#isFinal) return undefined;
     const header = syntax === "lines" && settings.header ? rows.shift() : undefined;
     const lines = rows.map(({ cells }) => cells[0]);
@@ -167,7 +183,7 @@ class HeadReader {
     if (all.some(({ cells }) => cells.length > MAX_COLUMNS)) {
       throw this.#error("LIMIT_EXCEEDED", `has more than ${MAX_COLUMNS} columns`);
     }
-    const names = this.#names(Math.max(0, ...all.map(({ cells }) => cells.length)));
+    const names = this.#names(all.reduce((most, { cells }) => Math.max(most, cells.length), 0));
     const isHashLine = ({ start }: HeadRow): boolean => settings.comment === undefined && this.#head[start] === HASH;
     const aboveCount = countRowsAbove(all, { probe, names, header: settings.header, isHashLine });
     const rows = all.slice(aboveCount);
@@ -207,11 +223,11 @@ class HeadReader {
   /** Looks further when the sample is nearly all blank. */
   #filledRecords(dialect: Dialect): HeadRow[] {
     const filled = (mostRows: number): HeadRow[] => this.#records(dialect, mostRows).filter((row) => !isBlankRow(row));
-    const rows = filled(SAMPLE_ROWS);
+    const rows = filled(this.#sampleRows);
     return rows.length >= 2 ? rows : filled(MOST_BLANK_ROWS).slice(0, SAMPLE_ROWS);
   }
 
-  #records(dialect: Dialect, mostRows = SAMPLE_ROWS): HeadRow[] {
+  #records(dialect: Dialect, mostRows: number): HeadRow[] {
     const comment = dialect.comment?.charCodeAt(0);
     return this.#request.probe
       .split(this.#head, this.#start, dialect, mostRows)

@@ -1,6 +1,6 @@
 import { checkOptions } from "../../common/check-options.js";
 import { parseSize } from "../../common/units.js";
-import { parseColumnName } from "../columns.js";
+import { distinctNames, parseColumnName } from "../columns.js";
 import { itemsOf } from "../expression.js";
 import { openSources } from "../input/source.js";
 import { Kernel } from "../kernel/kernel.js";
@@ -55,7 +55,7 @@ export function splitFile(
       );
       const even = Math.ceil(textBytes / (concurrency * PARTS_PER_WORKER));
       const partBytes = size ?? Math.min(Math.max(even, SMALLEST_PART_BYTES), LARGEST_PART_BYTES);
-      const common = { columns: plan.columns, names: model.json && !chosen ? undefined : distinct(names) };
+      const common = { columns: plan.columns, names: model.json && !chosen ? undefined : distinctNames(names) };
       for (const [place, input] of plan.inputs.entries()) {
         const kernel = new Kernel();
         for await (const { offset, firstLine, bytes } of cutRecords(
@@ -74,14 +74,4 @@ export function splitFile(
       for (const source of sources) source.close();
     }
   };
-}
-
-/** A repeated name gets its column's number, so that no field is lost. */
-function distinct(names: string[]): string[] {
-  const taken = new Set<string>();
-  return names.map((name, place) => {
-    while (taken.has(name)) name += `_${place + 1}`;
-    taken.add(name);
-    return name;
-  });
 }

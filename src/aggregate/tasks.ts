@@ -130,9 +130,9 @@ class GroupFinisher {
     for (const { result, descending } of setup.query.order) call.orderResultsBy(this.#finisher, result, descending);
   }
 
-  finish(part: LimitedPart, context: Pick<TaskContext, "transfer">): FinishedPart {
+  async finish(part: LimitedPart, context: Pick<TaskContext, "transfer">): Promise<FinishedPart> {
     const { call } = this.#kernel;
-    const rowCount = this.#merger.merge(part, (merger) => call.finishGroups(this.#finisher, merger, part.limit));
+    const rowCount = await this.#merger.merge(part, (merger) => call.finishGroups(this.#finisher, merger, part.limit));
     if (this.#sorter) call.flushSorter(this.#sorter);
     return {
       ...takeRows(this.#kernel, call.writtenRows(this.#writer), rowCount, context),
@@ -145,7 +145,7 @@ class GroupFinisher {
 export function finishGroups(
   part: LimitedPart,
   context: TaskContext<FinishSetup, never, { finisher: GroupFinisher }>,
-): FinishedPart {
+): Promise<FinishedPart> {
   context.state.finisher ??= new GroupFinisher(context.shared);
   return context.state.finisher.finish(part, context);
 }

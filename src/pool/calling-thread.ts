@@ -22,7 +22,7 @@ export class CallingThread implements PartRunner {
 
   forget(): void {}
 
-  /** A part that has begun runs to its end, unheard. */
+  /** A part that has begun runs on unheard, until it ends or its job is aborted. */
   stop(): Promise<void> {
     this.assignment = undefined;
     return this.#running;
@@ -32,7 +32,7 @@ export class CallingThread implements PartRunner {
     // The workers get their parts first.
     await setImmediate();
     try {
-      const result = await runOnCaller(this.#task, part, { shared: job.shared, state: this.#state, index });
+      const result = await runOnCaller(this.#task, job, part, { state: this.#state, index });
       this.#release()?.onResult(result);
     } catch (error) {
       this.#release()?.onFailure(error as MillraceError);

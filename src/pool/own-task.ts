@@ -8,7 +8,7 @@ export interface OwnTask extends TaskReference {
 }
 
 export interface Pausable {
-  /** Given on the calling thread, where it lets the event loop run. */
+  /** Given on the calling thread, where it lets the event loop run. Rejects once the job is aborted. */
   pause?(): Promise<void>;
 }
 
@@ -24,10 +24,12 @@ export function ownTask(named: Record<string, OwnTask["run"]>): OwnTask {
 
 export function runOnCaller(
   { run }: OwnTask,
+  { shared, signal }: Pick<Job, "shared" | "signal">,
   part: unknown,
-  context: Pick<TaskContext, "shared" | "state" | "index">,
+  context: Pick<TaskContext, "state" | "index">,
 ): unknown {
-  return run(part as never, { ...context, transfer: () => {}, pause: () => setImmediate() } as never);
+  const pause = (): Promise<void> => setImmediate().then(() => throwIfAborted(signal));
+  return run(part as never, { ...context, shared, transfer: () => {}, pause } as never);
 }
 
 /** Runs a job's parts one by one on the calling thread, for work too small to be worth a worker's start. */
@@ -38,7 +40,7 @@ export async function executeOnCaller<Part, Result>(job: Job<Part, Result>, task
     const index = count++;
     if (index > 0) await setImmediate();
     throwIfAborted(job.signal);
-    const result = await runOnCaller(task, part, { shared: job.shared, state, index });
+    const result = await runOnCaller(task, job, part, { state, index });
     throwIfAborted(job.signal);
     await job.onResult(result as Result, index);
   }

@@ -55,7 +55,11 @@ function appendOrClose(file: ScratchFile, bytes: Uint8Array): void {
 }
 
 /** Serves these ranges to the kernel's merger, as its inputs, for as long as `merge` runs. */
-export function readRanges<Result>(kernel: Kernel, ranges: RunRange[], merge: () => Result): Result {
+export async function readRanges<Result>(
+  kernel: Kernel,
+  ranges: RunRange[],
+  merge: () => Result | Promise<Result>,
+): Promise<Result> {
   const positions = ranges.map(({ start }) => start);
   const descriptors = new Map<string, number>();
   kernel.hooks.readRun = (input, target) => {
@@ -69,7 +73,7 @@ export function readRanges<Result>(kernel: Kernel, ranges: RunRange[], merge: ()
     return length;
   };
   try {
-    return merge();
+    return await merge();
   } finally {
     for (const descriptor of descriptors.values()) closeSync(descriptor);
   }

@@ -28,6 +28,8 @@ export interface MergeStage<Result> {
   runs: Run[];
   /** It is given a LimitedPart, and returns how many rows that gave. */
   task: OwnTask;
+  /** Whether the task is `Pausable`. */
+  isPausable?: boolean;
   shared: unknown;
   /** The most rows of all parts together. */
   limit: number;
@@ -68,7 +70,8 @@ export async function mergeRuns<Result extends { rowCount: number }>(stage: Merg
     bytes: Math.min(doneCount * partBytes, allBytes),
     totalBytes: allBytes,
   });
-  await workspace.execute({ task, shared, parts: parts(), ordered: true, onResult }, threads === 0);
+  const job = { task, shared, parts: parts(), ordered: true, onResult };
+  await (threads > 0 && stage.isPausable ? workspace.executeTogether(job) : workspace.execute(job, threads === 0));
   workspace.progress = undefined;
   return rowCount;
 }

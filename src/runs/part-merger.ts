@@ -15,7 +15,10 @@ export class PartMerger {
     this.#merger = kernel.call.newMerger(CURSOR_BYTES);
   }
 
-  merge<Result>({ low, high, ranges }: MergePart, consume: (merger: Address) => Result): Result {
+  merge<Result>(
+    { low, high, ranges }: MergePart,
+    consume: (merger: Address) => Result | Promise<Result>,
+  ): Promise<Result> {
     const kernel = this.#kernel;
     kernel.call.setMergeBound(this.#merger, false, ...kernel.put(low));
     kernel.call.setMergeBound(this.#merger, true, ...kernel.put(high));

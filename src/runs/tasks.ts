@@ -8,11 +8,11 @@ import { PartMerger } from "./part-merger.js";
 import { type Rows, takeRows } from "./rows.js";
 import type { Run, RunSpace } from "./run.js";
 
-export function mergeIntoRun(part: MergePart, { shared }: TaskContext<RunSpace>): Run[] {
+export async function mergeIntoRun(part: MergePart, { shared }: TaskContext<RunSpace>): Promise<Run[]> {
   const kernel = new Kernel();
   const collector = new RunCollector(kernel, shared);
   const bytes = part.ranges.reduce((sum, { start, end }) => sum + end - start, 0);
-  new PartMerger(kernel).merge(part, (merger) => kernel.call.writeMergedRun(merger, bytes));
+  await new PartMerger(kernel).merge(part, (merger) => kernel.call.writeMergedRun(merger, bytes));
   kernel.release();
   return collector.take();
 }
@@ -22,8 +22,8 @@ class PayloadCopier {
   readonly #merger = new PartMerger(this.#kernel);
   readonly #out: Address = this.#kernel.call.newByteList(1 << 20);
 
-  copy(part: LimitedPart, context: Pick<TaskContext, "transfer">): Rows {
-    const rowCount = this.#merger.merge(part, (merger) =>
+  async copy(part: LimitedPart, context: Pick<TaskContext, "transfer">): Promise<Rows> {
+    const rowCount = await this.#merger.merge(part, (merger) =>
       this.#kernel.call.copyPayloads(merger, part.limit, this.#out),
     );
     return takeRows(this.#kernel, this.#out, rowCount, context);
@@ -31,7 +31,10 @@ class PayloadCopier {
 }
 
 /** For entries whose payloads are finished rows. */
-export function copyPayloads(part: LimitedPart, context: TaskContext<unknown, never, { copier: PayloadCopier }>): Rows {
+export function copyPayloads(
+  part: LimitedPart,
+  context: TaskContext<unknown, never, { copier: PayloadCopier }>,
+): Promise<Rows> {
   context.state.copier ??= new PayloadCopier();
   return context.state.copier.copy(part, context);
 }

@@ -59,6 +59,15 @@ async function runSort(job: OpenJob, arranged: Arranged, { keep, limit }: Terms,
   const shelf = createShelf(workspace.executor.concurrency, Math.min(SLOT_BYTES, totalBytes(runs)));
   const shared: EmitSetup = { shelf, isUnique: keep !== "all" };
   const onResult = ({ parcel }: Emitted): Promise<void> => deliverParcel(shelf, parcel, add);
-  const rowCount = await mergeRuns({ workspace, space, runs, task: ownTask({ emitSorted }), shared, limit, onResult });
+  const rowCount = await mergeRuns({
+    workspace,
+    space,
+    runs,
+    task: ownTask({ emitSorted }),
+    isPausable: true,
+    shared,
+    limit,
+    onResult,
+  });
   return { rowCount, skippedCount };
 }

@@ -63,10 +63,10 @@ export async function sortRecords(
 }
 
 /** Merges one range of keys of the runs into rows. */
-export function emitSorted(
+export async function emitSorted(
   part: LimitedPart,
-  context: TaskContext<EmitSetup, never, { kernel: Kernel; merger: PartMerger; emitter: Address }>,
-): Emitted {
+  context: TaskContext<EmitSetup, never, { kernel: Kernel; merger: PartMerger; emitter: Address }> & Pausable,
+): Promise<Emitted> {
   const { state, shared } = context;
   state.kernel ??= new Kernel();
   state.merger ??= new PartMerger(state.kernel);
@@ -75,10 +75,11 @@ export function emitSorted(
   const { call } = kernel;
   const parcel = openParcel(shared.shelf);
   call.beginEmitting(emitter, part.limit);
-  state.merger.merge(part, (merger) => {
+  await state.merger.merge(part, async (merger) => {
     for (let isDone = false; !isDone; ) {
       isDone = call.emit(emitter, merger, false) === EMITTED.done;
       addToParcel(shared.shelf, parcel, kernel.take(call.emittedRows(emitter)), context);
+      await context.pause?.();
     }
   });
   return { parcel, rowCount: call.emittedCount(emitter) };

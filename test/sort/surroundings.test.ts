@@ -8,6 +8,7 @@ import { PassThrough } from "node:stream";
 import { aggregate, mergeFiles, sortFiles, writeAggregate } from "millrace";
 import { expect, test } from "vitest";
 import { threadsWithin } from "../../src/records/workspace.js";
+import { collector } from "../aggregate/support.js";
 import { CLI, millrace } from "../support/cli.js";
 import { scratchFile, scratchFolder } from "../support/scratch.js";
 import { failureOf, lines, seeded } from "./support.js";
@@ -80,3 +81,28 @@ test("a sort in many passes on four threads needs under 64 descriptors", () => {
 test("little memory means few threads, however many cores there are", () => {
   expect([16, 256, 8192].map((mebibytes) => threadsWithin(mebibytes * 2 ** 20, 32))).toEqual([2, 5, 32]);
 });
+
+test.each([sortFiles, mergeFiles])(
+  "%o on the calling thread and two workers ends well, or stops when aborted",
+  async (call) => {
+    const options = {
+      by: "k",
+      useCallingThread: true,
+      threads: 3,
+      chunkSize: 2000,
+      memory: "1M",
+      tmp: scratchFolder(),
+    };
+    const { output, text } = collector();
+    await call(scratchFile(RISING), { ...options, output });
+    expect(text() === RISING).toBe(true);
+
+    const controller = new AbortController();
+    const stopping = new PassThrough().once("data", () => controller.abort());
+    const error = await failureOf(
+      call(scratchFile(RISING), { ...options, output: stopping, signal: controller.signal }),
+    );
+    expect(error.code).toBe("ABORTED");
+    expect(readdirSync(options.tmp)).toEqual([]);
+  },
+);

@@ -35,13 +35,24 @@ export function copyPayloads(merger: Merger, limit: f64, out: ByteList): f64 {
   return count;
 }
 
-let runWriter: RunWriter | null = null;
+const STEP_BYTES: usize = 1 << 19;
 
-/** Writes all that the merger gives as one run. */
-export function writeMergedRun(merger: Merger, bytes: f64): void {
-  const writer = runWriter ? changetype<RunWriter>(runWriter) : new RunWriter();
-  runWriter = writer;
+export function beginMergedRun(bytes: f64): RunWriter {
+  const writer = new RunWriter();
   writer.begin(bytes);
-  for (let entry = merger.next(); entry; entry = merger.next()) writer.add(entry);
-  writer.end();
+  return writer;
+}
+
+/** Writes some of what the merger gives to the run, and returns whether there is more. */
+export function continueMergedRun(writer: RunWriter, merger: Merger): bool {
+  for (let bytes: usize = 0; bytes < STEP_BYTES; ) {
+    const entry = merger.next();
+    if (!entry) {
+      writer.end();
+      return false;
+    }
+    writer.add(entry);
+    bytes += entry.size;
+  }
+  return true;
 }

@@ -13,10 +13,12 @@ const OPEN_FILES = 3;
 /** Stores the runs that a kernel writes. All that spill go to one file, so that many runs need few descriptors. */
 export class RunCollector<Label extends object = object> {
   #runs: (Run & Label)[] = [];
+  readonly #file: ScratchFile;
 
   /** `label` adds to each run what its reader must know. */
   constructor(kernel: Kernel, space: RunSpace, label: () => Label = () => ({}) as Label) {
     const file = new ScratchFile(space.folder);
+    this.#file = file;
     let store: Run["store"];
     let length = 0;
     const Memory = space.freeBytes.buffer instanceof SharedArrayBuffer ? SharedArrayBuffer : ArrayBuffer;
@@ -34,6 +36,11 @@ export class RunCollector<Label extends object = object> {
       file.close();
       this.#runs.push({ store, bytes: length, longestBytes, index: Uint8Array.from(index), ...label() });
     };
+  }
+
+  /** Needed only when a run is left unfinished. */
+  close(): void {
+    this.#file.close();
   }
 
   /** The runs since the last call. */

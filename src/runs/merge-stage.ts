@@ -100,10 +100,8 @@ async function reduceRuns(
       parts.push(wholeRuns(runs.slice(first, first + groupSize)));
     const merged: Run[] = [];
     const onResult = (longer: Run[]): void => void merged.push(...longer);
-    await workspace.execute(
-      { task: ownTask({ mergeIntoRun }), shared: space, parts, ordered: true, onResult },
-      onCaller,
-    );
+    const job = { task: ownTask({ mergeIntoRun }), shared: space, parts, ordered: true, onResult };
+    await (onCaller ? workspace.execute(job, true) : workspace.executeTogether(job));
     const paths = new Set(runs.flatMap(({ store }) => (store instanceof Uint8Array ? [] : [store.path])));
     for (const path of paths) await rm(path, { force: true });
     runs = inReach(merged);

@@ -1,4 +1,5 @@
 import type { TaskContext } from "../pool/executor.js";
+import type { Pausable } from "../pool/own-task.js";
 import type { Address } from "../records/kernel/exports.js";
 import { Kernel } from "../records/kernel/kernel.js";
 import { RunCollector } from "./kernel-runs.js";
@@ -8,11 +9,18 @@ import { PartMerger } from "./part-merger.js";
 import { type Rows, takeRows } from "./rows.js";
 import type { Run, RunSpace } from "./run.js";
 
-export async function mergeIntoRun(part: MergePart, { shared }: TaskContext<RunSpace>): Promise<Run[]> {
+export async function mergeIntoRun(
+  part: MergePart,
+  { shared, pause }: TaskContext<RunSpace> & Pausable,
+): Promise<Run[]> {
   const kernel = new Kernel();
   const collector = new RunCollector(kernel, shared);
   const bytes = part.ranges.reduce((sum, { start, end }) => sum + end - start, 0);
-  await new PartMerger(kernel).merge(part, (merger) => kernel.call.writeMergedRun(merger, bytes));
+  const merging = new PartMerger(kernel).merge(part, async (merger) => {
+    const writer = kernel.call.beginMergedRun(bytes);
+    while (kernel.call.continueMergedRun(writer, merger)) await pause?.();
+  });
+  await merging.finally(() => collector.close());
   kernel.release();
   return collector.take();
 }

@@ -80,7 +80,8 @@ interface OrderExports {
   setMergeBound(merger: Address, isHigh: Flag, key: Address, length: number): void;
   openMerger(merger: Address, inputCount: number): void;
   copyPayloads(merger: Address, limit: number, out: Address): number;
-  writeMergedRun(merger: Address, bytes: number): void;
+  beginMergedRun(bytes: number): Address;
+  continueMergedRun(writer: Address, merger: Address): boolean;
 }
 
 interface SortExports {

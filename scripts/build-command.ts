@@ -3,7 +3,11 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build } from "esbuild";
 
-const FIRST_JOB = ["agg", "examples/sales.csv", "--by", "region", "--select", "sum(amount)", "-o", "dist/first.csv"];
+/** Each adds the functions that it runs to the cache. */
+const FIRST_JOBS = [
+  ["agg", "examples/sales.csv", "--by", "region", "--select", "sum(amount)"],
+  ["merge", "examples/api.log", "examples/worker.log", "--by-time", "--threads", "2", "--chunk-size", "64"],
+];
 const SAVE_CACHE = `
   const script = require("./dist/cli.cjs");
   process.on("exit", () => require("node:fs").writeFileSync("dist/command.cache", script.createCachedData()));`;
@@ -31,6 +35,8 @@ ${code}})`;
   writeFileSync("dist/command.cache", "");
   await build({ ...common, plugins: [], entryPoints: ["src/cli/launch.cts"], outfile: "dist/cli.cjs", format: "cjs" });
   chmodSync("dist/cli.cjs", 0o755);
-  execFileSync(process.execPath, ["-e", SAVE_CACHE, ...FIRST_JOB]);
-  rmSync("dist/first.csv");
+  for (const job of FIRST_JOBS) {
+    execFileSync(process.execPath, ["-e", SAVE_CACHE, ...job, "-o", "dist/first.csv"]);
+    rmSync("dist/first.csv");
+  }
 }

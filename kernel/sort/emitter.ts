@@ -11,7 +11,7 @@ export enum Keep {
 
 const DONE = -1;
 const FULL = -2;
-const FULL_BYTES: usize = 1 << 18;
+const FULL_BYTES: usize = 1 << 19;
 
 /** Collects the payloads of the entries that a merger gives and the job wants. */
 export class Emitter {

@@ -1,5 +1,6 @@
 import { ByteList } from "../memory/byte-list";
 import { compareBytes } from "../memory/bytes";
+import { leadingWords, risesFrom } from "../order/badge";
 import { ENTRY_HEADER_BYTES, Entry } from "../order/entry";
 import { MISSING_TAG, pushTimeKey, readTimeKeyNanoseconds, readTimeKeySeconds, TIME_KEY_BYTES } from "../order/keys";
 import { entryOf, ITEM_BYTES, setItem, sortItems } from "../order/radix-sort";
@@ -132,15 +133,20 @@ export class Intake {
     // A pass of its own, since loading a key that was just stored in pieces stalls the processor.
     const least = i32(this.isStrict);
     let last = changetype<Entry>(this.last);
+    let lastWords = inline.always(leadingWords(last.key));
     let row = firstRow;
     for (const end = out.end; last.end < end; row++) {
       const entry = changetype<Entry>(last.end);
       const key = entry.key;
       const keyLength = entry.keyLength;
-      const lastKey = last.key;
-      const lastLength = last.keyLength;
-      if (inline.always(compareBytes(key, keyLength, lastKey, lastLength)) < least) break;
+      const words = inline.always(leadingWords(key));
+      if (least > 0 || keyLength > 15 || !inline.always(risesFrom(lastWords, words))) {
+        const lastKey = last.key;
+        const lastLength = last.keyLength;
+        if (inline.always(compareBytes(key, keyLength, lastKey, lastLength)) < least) break;
+      }
       last = entry;
+      lastWords = words;
     }
     this.lastOffset = changetype<usize>(last) - out.start;
     out.end = last.end;

@@ -12,7 +12,7 @@ import { PieceScanner } from "./piece-scanner.js";
 
 const PROBE_BYTES = 384;
 /** Reading a range this short costs less than halving it further. */
-const SCANNED_BYTES = 8192;
+const SCANNED_BYTES = 16384;
 const FARTHEST_PROBE_BYTES = 2 ** 20;
 
 export interface CutPart extends KeyRange {
@@ -50,10 +50,10 @@ export class Cutter {
         offset: start,
       }));
       let low = NO_BOUND;
-      for (const high of this.#cutKeys(stride)) {
+      for (const [high, likelyBytes] of this.#cutKeys(stride)) {
         const ranges = cuts.flatMap((cut, input) => {
           if (high === NO_BOUND) cuts[input] = { offset: inputs[input].end, key: undefined };
-          else if (isBelow(cut, high)) cuts[input] = this.#search(input, cut.offset, high, stride);
+          else if (isBelow(cut, high)) cuts[input] = this.#search(input, cut.offset, high, likelyBytes);
           return cut.offset < cuts[input].offset ? [{ input, start: cut.offset, end: cuts[input].offset }] : [];
         });
         if (ranges.reduce((sum, { start, end }) => sum + end - start, 0) > 3 * partBytes) return;
@@ -65,23 +65,30 @@ export class Cutter {
     }
   }
 
-  /** Each sample stands for a stride of its file, so a part takes as many samples as there are files. */
-  *#cutKeys(stride: number): Generator<Uint8Array> {
+  /**
+   * Each sample stands for a stride of its file, so a part takes as many samples as there are files. The last parts take
+   * fewer, so that the threads finish together. Gives each key with the bytes that a file is likely to have below it.
+   */
+  *#cutKeys(stride: number): Generator<[key: Uint8Array, likelyBytes: number]> {
     const samples = this.#inputs.map((_, input) => this.#samples(input, stride));
+    let left = this.#inputs.reduce((sum, { start, end }) => sum + (end - start) / stride, 0);
     let last = NO_BOUND;
     let count = 0;
     for (const key of merge<Uint8Array>(samples, { compare: Buffer.compare })) {
-      if (++count < samples.length || Buffer.compare(key, last) <= 0) continue;
-      yield key;
+      const wanted = Math.min(Math.max(--left / 2, samples.length / 4), samples.length);
+      if (++count < wanted || Buffer.compare(key, last) <= 0) continue;
+      yield [key, Math.ceil((stride * count) / samples.length)];
       [last, count] = [key, 0];
     }
-    yield NO_BOUND;
+    yield [NO_BOUND, 0];
   }
 
   *#samples(input: number, stride: number): Generator<Uint8Array> {
     const { start, end } = this.#inputs[input];
     let last = NO_BOUND;
-    for (let offset = start + stride; offset < end; offset += stride) {
+    // Files of like keys would otherwise all be sampled at the same keys.
+    const first = Math.ceil((stride * (input + 1)) / this.#inputs.length);
+    for (let offset = start + first; offset < end; offset += stride) {
       const { key } = this.#find(input, offset, NO_BOUND, PROBE_BYTES, true);
       if (key && Buffer.compare(key, last) > 0) last = key;
       yield last;
@@ -89,11 +96,11 @@ export class Cutter {
   }
 
   /** The first record from `low`, which is a record's start, whose key is not below this one. */
-  #search(input: number, low: number, key: Uint8Array, stride: number): Found {
+  #search(input: number, low: number, key: Uint8Array, likelyBytes: number): Found {
     let high = this.#inputs[input].end;
-    // Most files give a part about one stride, so the search widens from there before it halves.
+    // The search widens from the likely place before it halves.
     let step = SCANNED_BYTES / 2;
-    for (let at = low + stride; high - low > SCANNED_BYTES; step *= 2) {
+    for (let at = low + likelyBytes; high - low > SCANNED_BYTES; step *= 2) {
       if (at <= low || at >= high) at = Math.floor((low + high) / 2);
       const found = this.#find(input, at, NO_BOUND, PROBE_BYTES, true);
       if (isBelow(found, key)) [low, at] = [found.offset, found.offset + step];

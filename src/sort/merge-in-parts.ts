@@ -12,7 +12,7 @@ import { createShelf, deliverParcel } from "./shelf.js";
 import { mergeCut } from "./tasks.js";
 
 /** A cut costs a search in every input, and the last part keeps the other threads waiting. */
-const CHUNKS_PER_PART = 24;
+const CHUNKS_PER_PART = 32;
 const LEAST_PARTS_PER_THREAD = 8;
 
 /** Moves `places` past the parts that were merged. It stops at one that fails, for the stream to find out why. */

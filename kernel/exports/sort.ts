@@ -48,8 +48,8 @@ export function strayKey(): ByteList {
   return payload.strayKey;
 }
 
-export function setTimePlace(place: TimePlace): void {
-  logTime.use(place);
+export function setLogStyle(place: TimePlace, hasOffsets: bool): void {
+  logTime.use(place, hasOffsets);
 }
 
 /** Appends the key of a time's text, if it is one. */

@@ -65,9 +65,11 @@ const known = changetype<KnownTime>(memory.data(offsetof<KnownTime>(), 16));
 /** Finds the time of a log's line. */
 class LogTime {
   place: TimePlace = TimePlace.None;
+  private hasOffsets: bool = true;
 
-  use(place: TimePlace): void {
+  use(place: TimePlace, hasOffsets: bool): void {
     this.place = place;
+    this.hasOffsets = hasOffsets;
     known.length = UNKNOWN;
   }
 
@@ -87,6 +89,7 @@ class LogTime {
   /** Reads the line's time into `time`. */
   find(start: usize, end: usize): Parsed {
     if (start === end) return Parsed.Invalid;
+    time.doubtsOffsets = !this.hasOffsets;
     const isInner = this.place === TimePlace.Inner;
     if (isBlank(load<u8>(start)) && !(isInner && startsWithPaddedLevel(start, end))) return Parsed.Invalid;
     if (isInner) return findInner(start, end);
@@ -121,7 +124,7 @@ class LogTime {
   private remember(start: usize, end: usize): void {
     known.length = UNKNOWN;
     const isIso = load<u8>(start, 4) === MINUS && load<u8>(start, 13) === COLON && load<u8>(start, 16) === COLON;
-    if (!isIso || timeStyle.pattern.length > 0 || time.at < start + 19) return;
+    if (!isIso || timeStyle.pattern.length > 0 || time.at < start + 19 || time.hour === 24) return;
     // Whether a sign and digits are an offset may turn on bytes beyond those that are compared.
     if (startsSignedNumber(time.at + usize(load<u8>(time.at) === SPACE))) return;
     let decimals = 0;
@@ -145,13 +148,13 @@ class LogTime {
 
 export const logTime = new LogTime();
 
-/** How many of these lines have a time in that place. */
-export function countTimes(at: usize, length: usize, place: TimePlace): u32 {
-  logTime.use(place);
+/** How many of these lines have a time in that place, or one with an offset. */
+export function countTimes(at: usize, length: usize, place: TimePlace, needsOffset: bool): u32 {
+  logTime.use(place, true);
   let count: u32 = 0;
   for (const end = at + length; at < end; ) {
     const lineEnd = findByte(at, end, LF);
-    count += u32(logTime.find(at, lineEnd) !== Parsed.Invalid);
+    count += u32(logTime.find(at, lineEnd) !== Parsed.Invalid && (time.hasOffset || !needsOffset));
     at = lineEnd + 1;
   }
   return count;

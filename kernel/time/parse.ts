@@ -50,6 +50,7 @@ export function timeProblem(parsed: Parsed): Problem {
 }
 
 export function parseTime(start: usize, end: usize): Parsed {
+  time.doubtsOffsets = false;
   const parsed = parseLeadingTime(start, end);
   return time.at === end ? parsed : Parsed.Invalid;
 }

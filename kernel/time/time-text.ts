@@ -54,6 +54,8 @@ export class TimeText {
   nanoseconds: u32 = 0;
   hasOffset: bool = false;
   offsetSeconds: i32 = 0;
+  /** Set for a log whose times mostly have no offset, where ` -10` or ` +1200` starts a message. */
+  doubtsOffsets: bool = false;
   /** The result, in seconds since 1970. */
   seconds: i64 = 0;
 
@@ -159,10 +161,12 @@ export class TimeText {
     if (sign !== PLUS && sign !== MINUS) return this.hasOffset;
     this.at++;
     const hours = this.takeNumber(this.hasOffset ? 1 : 2, 2);
-    if (this.peek() === COLON && isDigit(this.peek(1))) this.at++;
+    const hasColon = this.peek() === COLON && isDigit(this.peek(1));
+    if (hasColon) this.at++;
     const minutes = isDigit(this.peek()) ? this.takeNumber(2, 2) : 0;
-    // After a space, a number that is no zone's offset starts a log's message.
-    const isMessage = load<u8>(start - 1) === SPACE && (hours > 14 || minutes % 15 !== 0);
+    // After a space, a number that is no zone's offset starts a log's message. No amount has a colon or a leading zero.
+    const isAmount = this.doubtsOffsets && hours >= 10 && !hasColon;
+    const isMessage = load<u8>(start - 1) === SPACE && (hours > 14 || minutes % 15 !== 0 || isAmount);
     if (<u32>hours > 23 || <u32>minutes > 59 || isMessage || isDigit(this.peek())) {
       this.at = start;
       return this.hasOffset;
@@ -188,13 +192,18 @@ export class TimeText {
   /** Turns the fields into `seconds`. Returns false when there is no such time. */
   resolve(): bool {
     if (<u32>(this.month - 1) > 11 || this.day < 1 || this.year < 0) return false;
-    if (<u32>this.hour > 23 || <u32>this.minute > 59 || <u32>this.second > 60) return false;
+    if (<u32>this.minute > 59 || <u32>this.second > 60) return false;
+    if (<u32>this.hour > 23 && !this.isEndOfDay()) return false;
     const month = <i64>(this.year * 12 + this.month - 1);
     const day = firstDayOfMonth(month) + this.day - 1;
     if (this.day > 28 && day >= firstDayOfMonth(month + 1)) return false;
     const local = day * SECONDS_PER_DAY + (this.hour * 3600 + this.minute * 60 + this.second);
     this.seconds = this.hasOffset ? local - this.offsetSeconds : localToUtc(local);
     return true;
+  }
+
+  private isEndOfDay(): bool {
+    return this.hour === 24 && (this.minute | this.second | (<i32>this.nanoseconds)) === 0;
   }
 
   /** In capitals, since `est` is also a word. */

@@ -8,10 +8,11 @@ import type { OpenJob } from "../records/read/with-inputs.js";
 import type { RowFormat } from "../records/row-format.js";
 import { columnsOf } from "../records/sniff/locate-column.js";
 import type { Profile } from "../records/sniff/value-style.js";
-import { findTimePlaces, formatOfLogs } from "./log-style.js";
+import { findLogStyles, formatOfLogs, type LogStyle, NO_LOG } from "./log-style.js";
 import type { Terms } from "./options.js";
 import {
   checkFits,
+  checkOneDecimalMark,
   endsLinesWithCrLf,
   isWrittenLike,
   labelNameOf,
@@ -24,7 +25,7 @@ export interface ArrangedInput extends PlannedInput {
   mode: "none" | "record" | "fields" | "cells";
   keepsCr: boolean;
   label: string;
-  timePlace: number;
+  logStyle: LogStyle;
 }
 
 /** All that a thread needs in order to turn records into entries; it can be cloned. */
@@ -65,7 +66,7 @@ export async function arrange(job: OpenJob, terms: Terms): Promise<Arranged> {
   };
 
   let isCrLf: boolean | undefined;
-  const timePlaces = terms.byTime ? await findTimePlaces(sources, plan) : [];
+  const logStyles = terms.byTime ? await findLogStyles(sources, plan) : [];
   const inputs: ArrangedInput[] = [];
   for (const [place, input] of plan.inputs.entries()) {
     const matters = filled.has(place) && (syntax === "lines" || isCrLf === undefined);
@@ -74,7 +75,7 @@ export async function arrange(job: OpenJob, terms: Terms): Promise<Arranged> {
     const mode = modeOf(input);
     const label = !terms.label ? "" : mode === "record" ? labelPrefix(input.name, model) : input.name;
     const keepsCr = syntax === "lines" && !hasCrLf && !input.dialect.bareCrEndsLine;
-    inputs.push({ ...input, mode, label, keepsCr, timePlace: timePlaces[place] ?? 0 });
+    inputs.push({ ...input, mode, label, keepsCr, logStyle: logStyles[place] ?? NO_LOG });
   }
 
   // Lines that are written differently can be compared only column by column.
@@ -120,6 +121,7 @@ async function planColumns(
 
   const inputs = plan.inputs.filter((_, place) => filled.has(place));
   for (const input of inputs) checkFits(input, inputs[0]);
+  checkOneDecimalMark(inputs);
   const { syntax, delimiter } = model.dialect;
   const ownFormat = syntax === "delimited" ? { ",": "csv", "\t": "tsv" }[delimiter] : syntax;
   const converts = terms.format !== undefined && terms.format !== ownFormat;

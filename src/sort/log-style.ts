@@ -6,6 +6,14 @@ import type { InputFormat, ReadSettings } from "../records/options.js";
 import type { ReadPlan } from "../records/plan.js";
 import { formatOfName } from "../records/sniff/syntax.js";
 
+export interface LogStyle {
+  place: number;
+  /** Whether most of its times have a zone or an offset. */
+  hasOffsets: boolean;
+}
+
+export const NO_LOG: LogStyle = { place: 0, hasOffsets: true };
+
 /** The TimePlace enum of kernel/sort/log-time.ts. A stricter place wins although it finds a time in fewer lines. */
 const PLACES = [
   { place: 3, weight: 1 },
@@ -24,25 +32,27 @@ export function formatOfLogs(sources: Source[], { inputFormat, delimiter }: Read
 }
 
 /** Finds where each log's lines have their time, from its head. */
-export async function findTimePlaces(sources: Source[], { inputs, timezone }: ReadPlan): Promise<number[]> {
+export async function findLogStyles(sources: Source[], { inputs, timezone }: ReadPlan): Promise<LogStyle[]> {
   const kernel = new Kernel();
-  const places: number[] = [];
+  const styles: LogStyle[] = [];
   for (const [index, { name, dialect, start }] of inputs.entries()) {
-    let best = { place: PLACES[0].place, score: 0, count: 0 };
+    let best = { place: PLACES[0].place, score: 0, count: 0, offsetCount: 0 };
     for (const length of HEAD_BYTES) {
       const head = (await sources[index].head(start + length)).subarray(start);
       if (timezone === "UTC") checkZoneIsClear(name, head);
       useDialect(kernel, dialect);
       for (const { place, weight } of PLACES) {
-        const count = kernel.call.countTimes(...kernel.put(head), place);
-        if (count * weight > best.score) best = { place, score: count * weight, count };
+        const text = kernel.put(head);
+        const count = kernel.call.countTimes(...text, place, false);
+        if (count * weight <= best.score) continue;
+        best = { place, score: count * weight, count, offsetCount: kernel.call.countTimes(...text, place, true) };
       }
       if (best.count >= ENOUGH_LINES || head.length < length) break;
     }
-    places.push(best.place);
+    styles.push({ place: best.place, hasOffsets: 2 * best.offsetCount > best.count || best.count === 0 });
   }
   kernel.release();
-  return places;
+  return styles;
 }
 
 /** The kernel does not read an abbreviation that several zones share, so such times are in --timezone. */

@@ -26,7 +26,7 @@ export class OrderKernel extends RecordKernel {
     this.#input = input;
     super.useInput(input);
     this.call.setPayload(MODE[input.mode], input.keepsCr, ...this.put(input.label));
-    this.call.setTimePlace(input.timePlace);
+    this.call.setLogStyle(input.logStyle.place, input.logStyle.hasOffsets);
   }
 
   /** JSON records get the columns that the first ones show, and a value outside those must not be lost in silence. */

@@ -22,6 +22,14 @@ export function checkFits({ name, dialect }: PlannedInput, first: PlannedInput):
   throw new MillraceError("UNSUPPORTED_INPUT", `${name} ${complaint}`, { position: { file: name } });
 }
 
+/** Cells keep their text, and whoever read the output would take `1,234` from one of the inputs for a thousand times more. */
+export function checkOneDecimalMark(inputs: PlannedInput[]): void {
+  const [point, comma] = [".", ","].map((mark) => inputs.find(({ dialect }) => dialect.decimalMark === mark));
+  if (!point || !comma) return;
+  const message = `${comma.name} has decimal commas and ${point.name} has points, which one output cannot mix: save them alike`;
+  throw new MillraceError("UNSUPPORTED_INPUT", message, { position: { file: comma.name } });
+}
+
 /** Whether an input's records can go under the model's header as they are. */
 export function isWrittenLike({ dialect, headerBytes }: PlannedInput, model: Layout): boolean {
   return (

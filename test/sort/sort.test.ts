@@ -154,6 +154,7 @@ test("bad records fail, or are skipped and kept", async () => {
 
 test.each([
   [{ "a.csv": "k,v\na,1\n", "b.csv": "k,v,w\nb,1,2\n" }, { by: "k" }, "has 3 columns"],
+  [{ "a.csv": "k,v\na,1.5\n", "b.csv": "k;v\nb;1,25\n" }, { by: "v" }, "b.csv has decimal commas"],
   [{ "a.csv": "k,v\na,1\n", "b.jsonl": '{"k":"b"}\n' }, { by: "k" }, "--input-format"],
   [{ "a.jsonl": `${'{"k":{"a":[1]}}\n'.repeat(300)}{"k":{"a":2,"n":null,"b":3}}` }, { format: "csv" }, 'the key "b"'],
   [{ "a.csv": "k\nsoon\n" }, { by: "k:time" }, "is not a time"],

@@ -92,8 +92,8 @@ interface SortExports {
   addPayloadColumn(column: Address): void;
   setPayload(mode: number, keepsCr: Flag, label: Address, length: number): void;
   strayKey(): Address;
-  setTimePlace(place: number): void;
-  countTimes(start: Address, length: number, place: number): number;
+  setLogStyle(place: number, hasOffsets: boolean): void;
+  countTimes(start: Address, length: number, place: number, needsOffset: boolean): number;
   pushTime(start: Address, length: number, out: Address): Flag;
   newRecordSorter(sorter: Address, inputBits: number, offsetBits: number, keep: number): Address;
   sortRecords(sorter: Address): void;

@@ -9,7 +9,7 @@ const ALLOWED: Record<string, string[]> = {
   batch: ["common"],
   records: ["common", "pool"],
   output: ["common", "records"],
-  runs: ["common", "pool", "records"],
+  runs: ["common", "pool", "records", "merge"],
   generate: ["common", "pool", "records", "output"],
   aggregate: ["common", "records", "output", "runs", "pool", "merge"],
   sort: ["common", "records", "output", "runs", "pool", "merge"],

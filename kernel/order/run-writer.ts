@@ -29,7 +29,8 @@ export class RunWriter {
 
   @inline add(entry: Entry): void {
     if (this.offset >= this.nextSignpost) this.addSignpost(entry);
-    this.buffer.pushBytes(changetype<usize>(entry), entry.size);
+    if (entry.size < BUFFER_BYTES) this.buffer.pushBytes(changetype<usize>(entry), entry.size);
+    else this.writeUnbuffered(entry);
     this.offset += entry.size;
     if (entry.size > this.longestBytes) this.longestBytes = entry.size;
     if (this.offset >= this.nextSignpost) this.noteBefore(entry);
@@ -39,6 +40,11 @@ export class RunWriter {
   end(): void {
     this.flush();
     endRun(this.index.start, this.index.length, this.longestBytes);
+  }
+
+  private writeUnbuffered(entry: Entry): void {
+    this.flush();
+    writeRun(changetype<usize>(entry), entry.size);
   }
 
   private noteBefore(entry: Entry): void {

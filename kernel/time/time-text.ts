@@ -203,7 +203,7 @@ export class TimeText {
   }
 
   private isEndOfDay(): bool {
-    return this.hour === 24 && (this.minute | this.second | (<i32>this.nanoseconds)) === 0;
+    return this.hour === 24 && (this.minute | this.second | <i32>this.nanoseconds) === 0;
   }
 
   /** In capitals, since `est` is also a word. */

@@ -11,6 +11,7 @@ import type {
   MergeOptions,
   SourcedBatch,
   SourcedValue,
+  Sources,
 } from "./types.js";
 
 export { MillraceError } from "../common/errors.js";
@@ -31,11 +32,11 @@ type WithoutSource = { withSource?: false };
 
 /** Merges sorted iterables into one. Ties go to the earlier source. */
 export function merge<Value, Key = Value>(
-  sources: Iterable<Iterable<Value>>,
+  sources: Sources<Iterable<Value>>,
   options?: MergeOptions<Value, Key> & WithoutSource,
 ): Merge<Value>;
 export function merge<Value, Key = Value>(
-  sources: Iterable<Iterable<Value>>,
+  sources: Sources<Iterable<Value>>,
   options: MergeOptions<Value, Key> & WithSource,
 ): Merge<SourcedValue<Value>>;
 export function merge(sources: unknown, options?: Options): Merge<unknown> {
@@ -44,11 +45,11 @@ export function merge(sources: unknown, options?: Options): Merge<unknown> {
 
 /** Like `merge`, but each source yields batches (arrays or typed arrays), and so does the result. */
 export function mergeBatches<Input extends Batch, Key = Input[number]>(
-  sources: Iterable<Iterable<Input>>,
+  sources: Sources<Iterable<Input>>,
   options?: BatchMergeOptions<Input[number], Key> & WithoutSource,
 ): Merge<MergedBatch<Input>>;
 export function mergeBatches<Input extends Batch, Key = Input[number]>(
-  sources: Iterable<Iterable<Input>>,
+  sources: Sources<Iterable<Input>>,
   options: BatchMergeOptions<Input[number], Key> & WithSource,
 ): Merge<SourcedBatch<MergedBatch<Input>>>;
 export function mergeBatches(sources: unknown, options?: Options): Merge<unknown> {
@@ -57,11 +58,11 @@ export function mergeBatches(sources: unknown, options?: Options): Merge<unknown
 
 /** Like `merge`, for async iterables and streams, which it reads concurrently. */
 export function mergeAsync<Value, Key = Value>(
-  sources: Iterable<AsyncSource<Value>>,
+  sources: Sources<AsyncSource<Value>>,
   options?: MergeOptions<Value, Key> & WithoutSource,
 ): AsyncMerge<Value>;
 export function mergeAsync<Value, Key = Value>(
-  sources: Iterable<AsyncSource<Value>>,
+  sources: Sources<AsyncSource<Value>>,
   options: MergeOptions<Value, Key> & WithSource,
 ): AsyncMerge<SourcedValue<Value>>;
 export function mergeAsync(sources: unknown, options?: Options): AsyncMerge<unknown> {
@@ -70,11 +71,11 @@ export function mergeAsync(sources: unknown, options?: Options): AsyncMerge<unkn
 
 /** Like `mergeBatches`, for async iterables and streams, which it reads concurrently. */
 export function mergeBatchesAsync<Input extends Batch, Key = Input[number]>(
-  sources: Iterable<AsyncSource<Input>>,
+  sources: Sources<AsyncSource<Input>>,
   options?: BatchMergeOptions<Input[number], Key> & WithoutSource,
 ): AsyncMerge<MergedBatch<Input>>;
 export function mergeBatchesAsync<Input extends Batch, Key = Input[number]>(
-  sources: Iterable<AsyncSource<Input>>,
+  sources: Sources<AsyncSource<Input>>,
   options: BatchMergeOptions<Input[number], Key> & WithSource,
 ): AsyncMerge<SourcedBatch<MergedBatch<Input>>>;
 export function mergeBatchesAsync(sources: unknown, options?: Options): AsyncMerge<unknown> {

@@ -18,6 +18,11 @@ export type Batch = readonly unknown[] | TypedArray;
 /** Anything that `for await` reads, Node streams included, or a web stream. */
 export type AsyncSource<Item> = Iterable<Item> | AsyncIterable<Item> | ReadableStream<Item>;
 
+/** Any iterable of sources. It is spelled out since TypeScript infers nothing through an `Iterable` of an `Iterable`. */
+export interface Sources<Source> {
+  [Symbol.iterator](): { next(): { done?: false; value: Source } | { done: true } };
+}
+
 export type Compare<Key> = (a: Key, b: Key) => number;
 
 export interface MergeOptions<Value, Key = Value> {

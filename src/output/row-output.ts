@@ -1,6 +1,6 @@
 import { invalidOption } from "../common/errors.js";
 import { checkChoice } from "../records/options.js";
-import { headerOf, parseRows, type RowFormat } from "../records/row-format.js";
+import { headerOf, type RowFormat } from "../records/row-format.js";
 import { formatOfName } from "../records/sniff/syntax.js";
 import { type Output, pathOf, type Write } from "./sink.js";
 import { Table } from "./table.js";
@@ -33,18 +33,18 @@ export class RowOutput {
 
   constructor(format: OutputFormat, names: string[], write: Write, chartColumn?: number) {
     this.rowFormat = format === "table" ? { style: "arrays", names, quoteNumbers: true } : { style: format, names };
-    this.#table = format === "table" ? new Table(names, chartColumn) : undefined;
+    this.#table = format === "table" ? new Table(names, write, chartColumn) : undefined;
     this.#write = write;
   }
 
   async add(rows: Uint8Array): Promise<void> {
-    if (this.#table) return this.#write(await this.#table.add(parseRows(rows)));
+    if (this.#table) return this.#table.add(rows);
     if (!this.#hasBegun) await this.#write(headerOf(this.rowFormat));
     this.#hasBegun = true;
     await this.#write(rows);
   }
 
   async end(): Promise<void> {
-    await (this.#table ? this.#write(await this.#table.end()) : this.add(new Uint8Array(0)));
+    await (this.#table ? this.#table.end() : this.add(new Uint8Array(0)));
   }
 }

@@ -12,7 +12,7 @@ const COMPRESSED_CHUNK_BYTES = 256 * 2 ** 10;
 /** A path, which is compressed if it ends in `.gz`, or a stream, which is left open. */
 export type Output = string | URL | Writable;
 
-/** Resolves once the bytes are taken. */
+/** The bytes may be overwritten once this resolves. */
 export type Write = (bytes: Uint8Array | string) => Promise<void>;
 
 export function pathOf(output: Output): string | undefined {
@@ -24,7 +24,9 @@ export async function writeOutput<Result>(output: Output, produce: (write: Write
   const name = pathOf(output);
   if (name === undefined) {
     if (typeof (output as Writable)?.write !== "function") throw invalidOption("output is a path or a writable stream");
-    return writeStream(output as Writable, "the output", produce);
+    // A stream of the caller's may keep the bytes that it is given.
+    const copying = (write: Write): Promise<Result> => produce((bytes) => write(Buffer.from(bytes)));
+    return writeStream(output as Writable, "the output", output === process.stdout ? produce : copying);
   }
   const failed = (cause: unknown): Promise<never> => Promise.reject(ioError("write", name, cause));
   const target = await realpath(name).catch(() => name);

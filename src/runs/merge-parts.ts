@@ -1,9 +1,16 @@
 // Cuts the merge of many runs into parts by key, so that threads can merge them side by side.
+import { merge } from "../merge/index.js";
 import { ALL_KEYS, type KeyRange, NO_BOUND } from "./key-range.js";
 import type { Run, RunRange } from "./run.js";
 
 export interface MergePart extends KeyRange {
   ranges: RunRange[];
+}
+
+/** A key, and how many of a run's bytes it stands for. */
+interface Sample {
+  key: Buffer;
+  bytes: number;
 }
 
 const SAMPLES_PER_PART = 32;
@@ -12,12 +19,14 @@ const SAMPLES_PER_PART = 32;
 class RunIndex {
   readonly run: Run;
   readonly #bytes: Buffer;
-  readonly #places: number[] = [];
+  readonly #places: Uint32Array;
 
   constructor(run: Run) {
     this.run = run;
     this.#bytes = Buffer.from(run.index.buffer, run.index.byteOffset, run.index.length);
-    for (let at = 0; at < this.#bytes.length; at += 12 + this.#bytes.readUInt32LE(at + 8)) this.#places.push(at);
+    const places: number[] = [];
+    for (let at = 0; at < this.#bytes.length; at += 12 + this.#bytes.readUInt32LE(at + 8)) places.push(at);
+    this.#places = Uint32Array.from(places);
   }
 
   get count(): number {
@@ -58,7 +67,7 @@ export function* cutIntoParts(runs: Run[], partBytes: number): Generator<MergePa
   const indexes = runs.map((run) => new RunIndex(run));
   let low = NO_BOUND;
   let lowSignposts = indexes.map(() => 0);
-  for (const high of [...chooseCuts(indexes, partBytes), NO_BOUND]) {
+  for (const high of chooseCuts(indexes, partBytes)) {
     const highSignposts = indexes.map((index, run) =>
       high === NO_BOUND ? index.count : index.find(high, lowSignposts[run]),
     );
@@ -73,27 +82,29 @@ export function* cutIntoParts(runs: Run[], partBytes: number): Generator<MergePa
   }
 }
 
-function chooseCuts(indexes: RunIndex[], partBytes: number): Uint8Array[] {
+/** Ends with NO_BOUND. The samples are merged as they are needed, since all together would grow with the input. */
+function* chooseCuts(indexes: RunIndex[], partBytes: number): Generator<Uint8Array> {
   const sampleBytes = partBytes / SAMPLES_PER_PART;
-  const samples: { key: Buffer; bytes: number }[] = [];
-  for (const [run, index] of indexes.entries()) {
-    // Runs of like keys would otherwise all be sampled at the same keys.
-    let due = sampleBytes * ((run * 0.618) % 1);
-    for (let signpost = 0, sampled = 0; signpost < index.count; signpost++) {
-      const end = index.offsetOf(signpost + 1);
-      if (end < due && signpost < index.count - 1) continue;
-      samples.push({ key: index.keyOf(signpost), bytes: end - sampled });
-      [sampled, due] = [end, end + sampleBytes];
-    }
-  }
-  const cuts: Uint8Array[] = [];
+  // Runs of like keys would otherwise all be sampled at the same keys.
+  const samples = indexes.map((index, run) => samplesOf(index, sampleBytes * ((run * 0.618) % 1), sampleBytes));
+  let last = NO_BOUND;
   let bytes = 0;
-  for (const sample of samples.sort((a, b) => Buffer.compare(a.key, b.key))) {
-    if (bytes >= partBytes && !sample.key.equals(cuts.at(-1) ?? NO_BOUND)) {
-      cuts.push(Uint8Array.from(sample.key));
-      bytes = 0;
+  const compare = (a: Sample, b: Sample): number => Buffer.compare(a.key, b.key);
+  for (const sample of merge(samples, { compare, assumeSorted: true, prefetch: 0 })) {
+    if (bytes >= partBytes && !sample.key.equals(last)) {
+      [last, bytes] = [Uint8Array.from(sample.key), 0];
+      yield last;
     }
     bytes += sample.bytes;
   }
-  return cuts;
+  yield NO_BOUND;
+}
+
+function* samplesOf(index: RunIndex, firstBytes: number, sampleBytes: number): Generator<Sample> {
+  for (let signpost = 0, sampled = 0, due = firstBytes; signpost < index.count; signpost++) {
+    const end = index.offsetOf(signpost + 1);
+    if (end < due && signpost < index.count - 1) continue;
+    yield { key: index.keyOf(signpost), bytes: end - sampled };
+    [sampled, due] = [end, end + sampleBytes];
+  }
 }

@@ -74,7 +74,7 @@ export class Cutter {
     let left = this.#inputs.reduce((sum, { start, end }) => sum + (end - start) / stride, 0);
     let last = NO_BOUND;
     let count = 0;
-    for (const key of merge<Uint8Array>(samples, { compare: Buffer.compare })) {
+    for (const key of merge(samples, { compare: Buffer.compare })) {
       const wanted = Math.min(Math.max(--left / 2, samples.length / 4), samples.length);
       if (++count < wanted || Buffer.compare(key, last) <= 0) continue;
       yield [key, Math.ceil((stride * count) / samples.length)];

@@ -1,5 +1,5 @@
 import { RowOutput } from "../output/row-output.js";
-import { type Output, pathOf, writeOutput } from "../output/sink.js";
+import { type Output, writeOutput } from "../output/sink.js";
 import { distinctNames } from "../records/columns.js";
 import { deferStreamErrors } from "../records/input/source.js";
 import type { Input, ReadOptions } from "../records/options.js";
@@ -18,11 +18,8 @@ export function writeOrdered(
   terms: Terms,
   produce: (job: OpenJob, arranged: Arranged, add: AddRows) => Promise<OrderSummary>,
 ): Promise<OrderSummary> {
-  const { output } = options;
-  // A stream of the caller's may keep the bytes that it is given.
-  const mayKeepBytes = pathOf(output) === undefined && output !== process.stdout;
   deferStreamErrors(inputs);
-  return writeOutput(output, (write) =>
+  return writeOutput(options.output, (write) =>
     withInputs(inputs, options, async (job) => {
       const arranged = await arrange(job, terms);
       const { conversion } = arranged;
@@ -42,8 +39,7 @@ export function writeOrdered(
       const add: AddRows = async (rows) => {
         if (header) await write(header);
         header = undefined;
-        const bytes = mayKeepBytes ? Buffer.from(rows) : rows;
-        await (rowOutput ? rowOutput.add(bytes) : write(bytes));
+        await (rowOutput ? rowOutput.add(rows) : write(rows));
       };
       const summary = await produce(job, arranged, add);
       await (rowOutput ? rowOutput.end() : add(new Uint8Array(0)));

@@ -1,9 +1,6 @@
-import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { aggregate, aggregateBatches, createPool, describe as describeFile, generate } from "millrace";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFile, scratchFolder } from "../support/scratch.js";
@@ -49,15 +46,6 @@ test("aggregateBatches waits for its consumer, and ends when the loop is left", 
   }
   expect(readdirSync(tmp)).toEqual([]);
   expect(await aggregate(keysFile(3), { executor: pool })).toEqual([{ "count()": 3 }]);
-});
-
-test("row types are inferred", () => {
-  const tsc = createRequire(import.meta.url)
-    .resolve("typescript/package.json")
-    .replace(/package\.json$/, "bin/tsc");
-  const project = fileURLToPath(new URL("./types", import.meta.url));
-  const { status, stdout } = spawnSync(process.execPath, [tsc, "-p", project], { encoding: "utf8" });
-  expect({ status, stdout }).toEqual({ status: 0, stdout: "" });
 });
 
 describe("describe", () => {

@@ -221,3 +221,20 @@ test("long records with long shared starts are cut into parts and merged in pass
   expect((await sorted(input, options)) === lines(items.toSorted())).toBe(true);
   expect((await sorted(input, { ...options, unique: true })) === lines([...new Set(items)].sort())).toBe(true);
 });
+
+test("a long table keeps its columns for cells that come after they were fitted", async () => {
+  const early = Array.from({ length: 30_000 }, (_, n) => [`a${String(n).padStart(5, "0")}`, "12", "xyz"]);
+  const long = "y".repeat(2 ** 20);
+  const late = ["b日本,7,", 'c"],,\u001b[0m', `d,3,${long}`];
+  const content = lines(["name,n,t", ...early.map((row) => row.join(",")), ...late]);
+  expect(await sorted({ "a.csv": content }, { by: "name", format: "table" })).toBe(
+    lines([
+      "name     n  t",
+      "------  --  ---",
+      ...early.map((row) => row.join("  ")),
+      "b日本    7",
+      'c"]         \\u001b[0m',
+      `d        3  ${long}`,
+    ]),
+  );
+});

@@ -66,7 +66,7 @@ export function findLongerSample(
 }
 
 export async function findLayout(source: Source, request: LayoutRequest, headBytes = HEAD_BYTES): Promise<Layout> {
-  for (let length = headBytes; ; length *= 8) {
+  for (let length = headBytes; ; length = Math.max(length * 2, 8 * HEAD_BYTES)) {
     const read = await source.head(length);
     const isWhole = read.length < length;
     const head = isWhole && read.length > 0 && read.at(-1) !== LF[0] ? Buffer.concat([read, LF]) : read;

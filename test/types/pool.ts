@@ -1,4 +1,4 @@
-// Compiled by types.test.ts, never run.
+// Compiled, never run.
 import { expectTypeOf } from "vitest";
 import {
   createPool,

@@ -124,12 +124,14 @@ async function measureMemory(name: string, workload: Required<Workload>): Promis
   const calls = callsOf(workload);
   await (await appendAll(await millrace(path, false), calls)).close();
   const script = fileURLToPath(new URL("../store/read-memory.mjs", import.meta.url));
-  const [count, peak] = execFileSync(process.execPath, [script, path], { encoding: "utf8" }).split(" ").map(Number);
+  const [count, peak, seconds] = execFileSync(process.execPath, [script, path], { encoding: "utf8" })
+    .split(" ")
+    .map(Number);
   rmSync(path, { recursive: true });
   if (count !== calls.length * workload.perCall) throw new Error(`${name}: read ${count} events`);
   const verdict = `limit ${MEMORY_LIMIT_MIB} MiB${peak > MEMORY_LIMIT_MIB ? ", MISSED" : ""}`;
   console.log(
-    `${name}: ${peak.toFixed(0)} MiB (${verdict}) | ${((count * workload.bytes) / 1e9).toFixed(2)} GB of data`,
+    `${name}: ${peak.toFixed(0)} MiB (${verdict}) | ${((count * workload.bytes) / 1e9).toFixed(2)} GB of data in ${seconds.toFixed(1)} s`,
   );
 }
 
@@ -158,13 +160,10 @@ try {
   }
   await raceReads(`store newest ${NEWEST} of 1,000 topics`, { topics: 1000, events: scaled(2e5) }, "newest");
 
-  await measureMemory("store memory, 16 topics", { topics: 16, events: scaled(3e6), perCall: 1000, bytes: 1000 });
-  await measureMemory("store memory, 1,000 topics", {
-    topics: 1000,
-    events: scaled(2e6),
-    perCall: 10_000,
-    bytes: 1000,
-  });
+  for (const topics of [16, 300, 1000, 10_000]) {
+    const workload = { topics, events: scaled(3e6), perCall: 10_000, bytes: 1000 };
+    await measureMemory(`store memory, ${topics.toLocaleString("en")} topics`, workload);
+  }
 } finally {
   rmSync(root, { recursive: true, force: true });
 }

@@ -18,6 +18,8 @@ export interface KeyRange {
   lt?: Uint8Array;
   lte?: Uint8Array;
   reverse?: boolean;
+  /** Gives empty values. */
+  keysOnly?: boolean;
 }
 
 export interface Cursor {
@@ -43,7 +45,8 @@ export interface BindingOptions {
 }
 
 const PACKAGE = "rocksdb-native";
-const UNBOUNDED = Buffer.alloc(0);
+const NO_BYTES = Buffer.alloc(0);
+const UNBOUNDED = NO_BYTES;
 const RECOVER_PAST_TORN_TAIL = 0;
 const RECOVER_UP_TO_DAMAGE = 2;
 
@@ -144,7 +147,7 @@ export class Binding {
     this.throwIfClosed();
     snapshot.retain();
     const addon = this.#addon;
-    const { gte = UNBOUNDED, lt = UNBOUNDED, lte = UNBOUNDED, reverse = false } = range;
+    const { gte = UNBOUNDED, lt = UNBOUNDED, lte = UNBOUNDED, reverse = false, keysOnly = false } = range;
     const iterator = addon.iteratorInit();
     const retained = [iterator, gte, lt, lte, addon.iteratorBuffer(iterator, maxCount)];
     let onPage: PageCallback;
@@ -155,7 +158,7 @@ export class Binding {
       const closed = (): void => onClosed();
       const read: PageCallback = (error, keys, values) => onPage(error, keys, values);
       // biome-ignore format: one line for what to scan, one for what to call
-      addon.iteratorOpen(this.#db, iterator, family, UNBOUNDED, gte, lt, lte, reverse, false, snapshot.value,
+      addon.iteratorOpen(this.#db, iterator, family, UNBOUNDED, gte, lt, lte, reverse, keysOnly, snapshot.value,
         retained, opened, closed, read);
     });
     let busy: Promise<unknown> = opening;
@@ -164,7 +167,13 @@ export class Binding {
       this.#call("read", (resolve, reject) => {
         onPage = (error, keys, values) => {
           if (error) reject(error);
-          else resolve(keys.map((key, index) => ({ key: Buffer.from(key), value: Buffer.from(values[index]) })));
+          else
+            resolve(
+              keys.map((key, index) => ({
+                key: Buffer.from(key),
+                value: keysOnly ? NO_BYTES : Buffer.from(values[index]),
+              })),
+            );
         };
         addon.iteratorRead(iterator, count);
       });

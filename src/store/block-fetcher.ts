@@ -1,16 +1,14 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Cursor, closedError, type Entry } from "../rocksdb/binding.js";
 import type { FamilyView } from "../rocksdb/pages.js";
-import { blockRange, fetchBlocks, missingError } from "./blocks.js";
+import { blockRange, missingError } from "./blocks.js";
 import { blockKey } from "./format.js";
 import type { Topic } from "./topic.js";
 
 export const MAX_PAGE_BLOCKS = 256;
-/** Each native iterator pins a table block from every level, so the topics beyond this many must take turns. */
-const MAX_CURSORS = 32;
 /** How many fetches may be under way, and how many lookups share one native call. */
-const MAX_FETCHES = 32;
-const LOOKUPS_PER_CALL = 32;
+export const MAX_FETCHES = 32;
+const LOOKUPS_PER_CALL = 16;
 
 interface Lookups {
   keys: Buffer[];
@@ -23,16 +21,14 @@ interface Lookups {
  */
 export class BlockFetcher {
   readonly view: FamilyView;
-  /** The iterators that stay open between pages, if the topics are few enough. */
-  readonly #cursors: Map<Topic, Cursor> | undefined;
+  readonly #cursors = new Map<Topic, Cursor>();
   readonly #waiting: (() => void)[] = [];
   #freeTurns = MAX_FETCHES;
   #lookups: Lookups | undefined;
   #isClosed = false;
 
-  constructor(view: FamilyView, topicCount: number) {
+  constructor(view: FamilyView) {
     this.view = view;
-    this.#cursors = topicCount <= MAX_CURSORS ? new Map() : undefined;
   }
 
   /**
@@ -54,9 +50,9 @@ export class BlockFetcher {
     }
   }
 
-  /** Like `fetchBlocks`. Each page of a topic must start where the one before it ended. */
+  /** Up to `count` blocks of a `blockRange`, through a cursor. Each page of a topic must start where the last ended. */
   async page(topic: Topic, id: number, reverse: boolean, count: number): Promise<Entry[]> {
-    if (!this.#cursors || this.#isClosed) return fetchBlocks(this.view, topic, id, reverse, count);
+    if (this.#isClosed) throw closedError(this.view.binding.folder);
     const { binding, family, snapshot } = this.view;
     const cursor =
       this.#cursors.get(topic) ?? binding.cursor(family, blockRange(topic, id, reverse), snapshot, MAX_PAGE_BLOCKS);
@@ -64,12 +60,6 @@ export class BlockFetcher {
     const page = await cursor.read(count);
     if (page.length === 0) throw missingError(this.view, topic, id);
     return page;
-  }
-
-  /** The topic's next page will not start where the last one ended. */
-  forget(topic: Topic): void {
-    void this.#cursors?.get(topic)?.close();
-    this.#cursors?.delete(topic);
   }
 
   /** A block whose last id is known. A lookup by key costs far less than an iterator. */
@@ -85,7 +75,7 @@ export class BlockFetcher {
 
   close(): void {
     this.#isClosed = true;
-    for (const topic of this.#cursors?.keys() ?? []) this.forget(topic);
+    for (const cursor of this.#cursors.values()) void cursor.close();
   }
 
   #gatherLookups(): Lookups {

@@ -6,19 +6,14 @@ import { blockKey, damagedError, decodeBlock, numberOfKey } from "./format.js";
 import { firstOf, headOf, type Run, restOf } from "./run.js";
 import type { Extent, Topic } from "./topic.js";
 
-/** Up to `count` blocks: forward from the one that would hold `id`, or backward from the one that ends with it. */
-export async function fetchBlocks(
-  view: FamilyView,
-  topic: Topic,
-  id: number,
-  reverse: boolean,
-  count: number,
-): Promise<Entry[]> {
-  const page = await readPage(view, blockRange(topic, id, reverse), count);
+/** The last ids of up to `count` blocks, from the one that would hold `id`. */
+export async function listBlocks(view: FamilyView, topic: Topic, id: number, count: number): Promise<number[]> {
+  const page = await readPage(view, { ...blockRange(topic, id, false), keysOnly: true }, count);
   if (page.length === 0) throw missingError(view, topic, id);
-  return page;
+  return page.map(({ key }) => numberOfKey(key));
 }
 
+/** Forward from the block that would hold `id`, or backward from the one that ends with it. */
 export function blockRange({ name, record }: Topic, id: number, reverse: boolean): KeyRange {
   const [low, high] = reverse ? [record.firstId, id] : [id, record.lastId];
   return { gte: blockKey(name, low), lte: blockKey(name, high), reverse };
@@ -36,7 +31,8 @@ export function openBlock(view: FamilyView, topic: Topic, { key, value }: Entry,
 }
 
 export async function blockAt(view: FamilyView, topic: Topic, id: number): Promise<Run> {
-  const [entry] = await fetchBlocks(view, topic, id, false, 1);
+  const [entry] = await readPage(view, blockRange(topic, id, false), 1);
+  if (!entry) throw missingError(view, topic, id);
   return openBlock(view, topic, entry, id);
 }
 

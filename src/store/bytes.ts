@@ -1,6 +1,13 @@
 /** The most bytes in the varint of a safe integer. */
 export const MAX_VARINT_BYTES = 8;
 
+/** The class behind `subarray`, which makes a view without checking its arguments again. */
+export const BufferView = Reflect.get(Buffer, Symbol.species) as new (
+  buffer: ArrayBufferLike,
+  offset: number,
+  length: number,
+) => Buffer;
+
 /** Writes an unsigned LEB128 number and returns the offset after it. */
 export function writeVarint(bytes: Uint8Array, offset: number, value: number): number {
   let at = offset;

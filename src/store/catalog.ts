@@ -19,7 +19,7 @@ export interface Catalog {
   journal: { nextSequence: number; entries: number; bytes: number };
 }
 
-const READ_AHEAD = { bytes: 2 ** 20, entries: 4096 };
+const READ_AHEAD = { bytes: 2 ** 20, entries: 256 };
 
 export function familyOf(binding: Binding): Family {
   return binding.families.get(DEFAULT_FAMILY) as Family;

@@ -1,13 +1,6 @@
-import { ByteReader } from "./bytes.js";
+import { BufferView, ByteReader } from "./bytes.js";
 import { emptyRun, NO_ID, type Run } from "./run.js";
 import type { StoredEvent } from "./types.js";
-
-/** The class behind `subarray`, which makes a view without checking its arguments again. */
-const BufferView = Reflect.get(Buffer, Symbol.species) as new (
-  buffer: ArrayBufferLike,
-  offset: number,
-  length: number,
-) => Buffer;
 
 /** An id goes to the merge as `(id - origin) * scale + tag`. */
 export interface Tagging {

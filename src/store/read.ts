@@ -1,18 +1,21 @@
-import { compareUtf8, mergeBatchesAsync } from "../merge/index.js";
+import { compareUtf8 } from "../merge/index.js";
 import { inAdvance } from "../rocksdb/pages.js";
 import type { Producer } from "../rocksdb/reader.js";
 import { BlockFetcher } from "./block-fetcher.js";
-import { EventQueue, PLAIN_IDS, type Tagging } from "./event-queue.js";
+import { readMerged } from "./merged-read.js";
 import type { Query } from "./query.js";
 import type { Moment, Selection, Source, Watch } from "./source.js";
 import { BLOCK_BYTES } from "./stage.js";
 import { endOf, extentOf, type Topic } from "./topic.js";
-import { type ScanPlan, type Span, TopicScan } from "./topic-scan.js";
+import type { ScanPlan, Span } from "./topic-scan.js";
 import type { StoredEvent } from "./types.js";
+import { readInWindows } from "./windowed-read.js";
 
-/** All topics' pages together, where that leaves each a block. Pages this small are dead before they are promoted. */
+/** All topics' pages together. Pages this small are dead before they are promoted. */
 const YOUNG_PAGES_BYTES = 2 * 2 ** 20;
 const MAX_PAGE_BYTES = 256 * 2 ** 10;
+/** Each native iterator pins a table block from every level, so the topics beyond this many keep none open. */
+const MAX_CURSORS = 32;
 const BATCH_EVENTS = 1024;
 
 /**
@@ -60,49 +63,22 @@ async function* readMoment(
     .map((topic) => spanOf(topic, query, positions.get(topic.name)))
     .filter((span) => span !== undefined);
   const wanted = narrowToLimit(spans, query).sort((a, b) => compareUtf8(a.topic.name, b.topic.name));
-  const tags = tagsFor(wanted);
-  // Without tags, ties go to the earlier source; a reverse read must be the exact mirror of a forward one.
-  if (reverse && !tags) wanted.reverse();
-
-  const preferredBytes = Math.min(Math.max(YOUNG_PAGES_BYTES / wanted.length, BLOCK_BYTES), MAX_PAGE_BYTES);
-  // A topic has two pages: one being merged, and one being fetched.
-  const pageBytes = Math.min(readAheadBytes / wanted.length / 2, preferredBytes);
-  const fetcher = new BlockFetcher(moment.view, wanted.length);
+  // In a merge, a topic has two pages: one being merged, and one being fetched.
+  const shareBytes = readAheadBytes / wanted.length / 2;
+  const isCrowded = shareBytes < BLOCK_BYTES;
+  const preferredBytes = Math.min(YOUNG_PAGES_BYTES / wanted.length, MAX_PAGE_BYTES);
+  const pageBytes = isCrowded || wanted.length > MAX_CURSORS ? undefined : Math.min(shareBytes, preferredBytes);
+  const fetcher = new BlockFetcher(moment.view);
   const plan: ScanPlan = { fetcher, since, until, reverse, limit, pageBytes };
-  const queues = wanted.map(({ topic }, index) => new EventQueue(topic.name, reverse, tags?.of(index) ?? PLAIN_IDS));
-  const pages = wanted.map((span, index) => new TopicScan(span, plan).ids(queues[index]));
-  const options = { descending: reverse, assumeSorted: true, prefetch: 1, batchSize: Math.min(limit, BATCH_EVENTS) };
+  const batchSize = Math.min(limit, BATCH_EVENTS);
   const closeFetcher = (): void => fetcher.close();
   stop.addEventListener("abort", closeFetcher);
   try {
-    if (tags) for await (const merged of mergeBatchesAsync(pages, options)) yield toEvents(merged, tags.mask, queues);
-    else {
-      for await (const { sources } of mergeBatchesAsync(pages, { ...options, withSource: true }))
-        yield toEvents(sources, -1, queues);
-    }
+    yield* isCrowded ? readInWindows(wanted, plan, readAheadBytes, batchSize) : readMerged(wanted, plan, batchSize);
   } finally {
     stop.removeEventListener("abort", closeFetcher);
     fetcher.close();
   }
-}
-
-/**
- * Bare numbers merge three times faster than numbers whose sources must be tracked. So where the ids leave room, each
- * goes through the merge with the number of its topic in its low bits.
- */
-function tagsFor(spans: Span[]): { mask: number; of(index: number): Tagging } | undefined {
-  const scale = 2 ** Math.ceil(Math.log2(spans.length + 1));
-  const origin = spans.reduce((least, { low }) => Math.min(least, low), Infinity);
-  const range = spans.reduce((most, { high }) => Math.max(most, high - origin + 1), 0);
-  if (range * scale > Number.MAX_SAFE_INTEGER) return undefined;
-  return { mask: scale - 1, of: (index) => ({ origin, scale, tag: index }) };
-}
-
-/** Each of `marks` has the number of an event's queue in the bits of `mask`. */
-function toEvents(marks: number[], mask: number, queues: EventQueue[]): StoredEvent[] {
-  const events = new Array<StoredEvent>(marks.length);
-  for (let index = 0; index < marks.length; index++) events[index] = queues[marks[index] & mask].next();
-  return events;
 }
 
 function spanOf(topic: Topic, query: Query, position = -Infinity): Span | undefined {

@@ -1,11 +1,10 @@
+import type { MillraceError } from "../common/errors.js";
 import type { Entry } from "../rocksdb/binding.js";
 import { nextPageCount } from "../rocksdb/pages.js";
 import { type BlockFetcher, MAX_PAGE_BLOCKS } from "./block-fetcher.js";
-import { fetchBlocks, firstIdSince, openBlock } from "./blocks.js";
-import type { EventQueue } from "./event-queue.js";
+import { firstIdSince, listBlocks, openBlock } from "./blocks.js";
 import { damagedError } from "./format.js";
-import { copyRun, headOf, type Run, restOf, sizeOf, sliceRun } from "./run.js";
-import { BLOCK_BYTES } from "./stage.js";
+import { type Run, sliceRun } from "./run.js";
 import type { Extent, Topic } from "./topic.js";
 
 /** The ids to read from one topic, all within its extent. */
@@ -23,123 +22,111 @@ export interface ScanPlan {
   until: number;
   reverse: boolean;
   limit: number;
-  /** About how many bytes of a topic to hold for each fetch. */
-  pageBytes: number;
+  /** About how many bytes of a topic to fetch at once through a cursor. Without it, blocks are looked up one by one. */
+  pageBytes: number | undefined;
 }
+
+/** A search reads a table block from every level, and a lookup only one. So a search lists ever more blocks ahead. */
+const LISTING_GROWTH = 4;
+const MOST_LISTED_BLOCKS = 32;
+const NO_ENDS: readonly number[] = [];
 
 /** Reads one span, a page of blocks at a time. */
 export class TopicScan {
-  readonly #topic: Topic;
-  readonly #extent: Extent;
+  readonly topic: Topic;
   readonly #plan: ScanPlan;
+  /** Kept until the bounds on time have been turned into ids, if they cut the topic. */
+  #extent: Extent | undefined;
   /** The ids that have yet to be fetched. */
   #low: number;
   #high: number;
-  #wanted: number;
   #pageBlocks = 1;
-  /** An id that is known to end a block. A reverse scan can start only from such an id. */
-  #blockEnd: number;
-  /** The last id of a block of which only a part was kept. */
-  #unfinished: number | undefined;
+  #listedBlocks = 1;
+  /** The ids that end some consecutive blocks, which hold every id above `#endsAfter` up to the last of them. */
+  #ends: readonly number[] = NO_ENDS;
+  #endsAfter = Infinity;
 
   constructor({ topic, extent, low, high }: Span, plan: ScanPlan) {
-    this.#topic = topic;
-    this.#extent = extent;
+    this.topic = topic;
     this.#plan = plan;
+    this.#extent = plan.since > extent.firstTime || plan.until <= extent.lastTime ? extent : undefined;
     this.#low = low;
     this.#high = high;
-    this.#wanted = plan.limit;
-    this.#blockEnd = topic.record.lastId;
   }
 
-  /** Puts each page's events in the queue, and yields their ids. */
-  async *ids(queue: EventQueue): AsyncGenerator<number[], void> {
+  get hasMore(): boolean {
+    return this.#low <= this.#high;
+  }
+
+  /** No event that is still to come lies before this id, in the order of the read. */
+  get nextId(): number {
+    return this.#plan.reverse ? this.#high : this.#low;
+  }
+
+  /** Goes back to an event that was fetched and not kept. */
+  rewind(id: number): void {
+    if (this.#plan.reverse) this.#high = id;
+    else this.#low = id;
+  }
+
+  /** The next runs, in the order of the read. They may be empty, and may lie in the store's own memory. */
+  async nextPage(mostBlocks: number): Promise<Run[]> {
+    const { fetcher } = this.#plan;
+    if (this.#extent) await fetcher.inTurn(() => this.#narrowByTime(this.#extent as Extent));
+    if (!this.hasMore) return [];
+    const { record, tail } = this.topic;
+    return tail && this.nextId > record.lastId ? [this.#pass(tail)] : fetcher.inTurn(() => this.#fetch(mostBlocks));
+  }
+
+  malformed(): MillraceError {
+    return damagedError(this.#plan.fetcher.view.binding.folder, `a block of topic "${this.topic.name}" is malformed`);
+  }
+
+  async #narrowByTime(extent: Extent): Promise<void> {
     const { fetcher, since, until } = this.#plan;
-    if (since > this.#extent.firstTime || until <= this.#extent.lastTime)
-      await fetcher.inTurn(() => this.#narrowByTime());
-    while (this.#hasMore()) {
-      const ids = queue.add(await this.#nextPage());
-      if (!ids) throw damagedError(fetcher.view.binding.folder, `a block of topic "${this.#topic.name}" is malformed`);
-      yield ids;
-    }
+    this.#extent = undefined;
+    this.#low = Math.max(this.#low, await firstIdSince(fetcher.view, this.topic, extent, since));
+    this.#high = Math.min(this.#high, (await firstIdSince(fetcher.view, this.topic, extent, until)) - 1);
   }
 
-  #hasMore(): boolean {
-    return this.#low <= this.#high && this.#wanted > 0;
-  }
-
-  async #narrowByTime(): Promise<void> {
-    const {
-      fetcher: { view },
-      since,
-      until,
-    } = this.#plan;
-    this.#low = Math.max(this.#low, await firstIdSince(view, this.#topic, this.#extent, since));
-    this.#high = Math.min(this.#high, (await firstIdSince(view, this.#topic, this.#extent, until)) - 1);
-  }
-
-  /** The next runs, in the order of the read. */
-  async #nextPage(): Promise<Run[]> {
-    const { record, tail } = this.#topic;
-    if (!tail || (this.#plan.reverse ? this.#high : this.#low) <= record.lastId) {
-      return this.#plan.fetcher.inTurn(() => this.#fetch());
-    }
-    // The tail is the store's own memory, and callers may write to what they are given.
-    const run = this.#pass(tail, sliceRun(tail, this.#low, this.#high));
-    return run.count > 0 ? [copyRun(run)] : [];
-  }
-
-  async #fetch(): Promise<Run[]> {
-    const { fetcher, reverse, pageBytes } = this.#plan;
-    const page = await this.#fetchBlocks();
-    this.#pageBlocks = nextPageCount(page, { bytes: pageBytes, entries: MAX_PAGE_BLOCKS });
-    this.#unfinished = undefined;
-
-    const isCrowded = pageBytes < BLOCK_BYTES;
+  async #fetch(mostBlocks: number): Promise<Run[]> {
+    const { fetcher, reverse } = this.#plan;
     const runs: Run[] = [];
-    let room = pageBytes;
-    for (const entry of page) {
-      const block = openBlock(fetcher.view, this.#topic, entry, reverse ? this.#high : this.#low);
-      const wanted = sliceRun(block, this.#low, this.#high);
-      const kept = this.#pass(block, wanted, isCrowded ? this.#shareOf(wanted, room) : wanted);
-      if (kept.count > 0) runs.push(2 * sizeOf(kept) < sizeOf(block) ? copyRun(kept) : kept);
-      room -= sizeOf(kept);
-      if (kept !== wanted) this.#unfinished = block.lastId;
-      this.#blockEnd = block.baseId;
-      if (kept === wanted && (room > 0 || !isCrowded) && this.#hasMore()) continue;
-      if (kept !== wanted || entry !== page.at(-1)) fetcher.forget(this.#topic);
-      break;
+    for (const entry of await this.#fetchBlocks(mostBlocks)) {
+      const block = openBlock(fetcher.view, this.topic, entry, this.nextId);
+      // Each block names the end of the one before it.
+      if (reverse) [this.#endsAfter, this.#ends] = [block.baseId - 1, [block.baseId, block.lastId]];
+      runs.push(this.#pass(block));
+      if (!this.hasMore) break;
     }
     return runs;
   }
 
-  async #fetchBlocks(): Promise<Entry[]> {
-    const { fetcher, reverse } = this.#plan;
-    const topic = this.#topic;
-    const id = reverse ? this.#high : this.#low;
-    const known = this.#unfinished ?? (id >= topic.record.lastBlockFrom ? topic.record.lastId : undefined);
-    if (known !== undefined) return [await fetcher.block(topic, known)];
-    if (reverse && id !== this.#blockEnd) return fetchBlocks(fetcher.view, topic, id, false, 1);
-    return fetcher.page(topic, id, reverse, Math.min(this.#pageBlocks, this.#wanted));
+  async #fetchBlocks(mostBlocks: number): Promise<Entry[]> {
+    const { fetcher, reverse, pageBytes } = this.#plan;
+    const { topic, nextId: id } = this;
+    const { lastBlockFrom, lastId } = topic.record;
+    const end = id >= lastBlockFrom ? lastId : id > this.#endsAfter ? this.#ends.find((end) => end >= id) : undefined;
+    if (pageBytes === undefined || id >= lastBlockFrom || (reverse && id !== end))
+      return [await fetcher.block(topic, end ?? (await this.#listFrom(id)))];
+    const page = await fetcher.page(topic, id, reverse, Math.min(this.#pageBlocks, mostBlocks));
+    this.#pageBlocks = nextPageCount(page, { bytes: pageBytes, entries: MAX_PAGE_BLOCKS });
+    return page;
   }
 
-  /** Among thousands of topics, a block is more than one topic may hold: it keeps a part, and fetches the block again. */
-  #shareOf(run: Run, room: number): Run {
-    // A span's last page may have the room of the one that would follow it.
-    const isLast = this.#plan.reverse ? run.baseId < this.#low : run.lastId >= this.#high;
-    if (isLast && sizeOf(run) <= room + this.#plan.pageBytes) return run;
-    const count = Math.ceil((run.count * room) / sizeOf(run));
-    if (run.count === 0 || count >= run.count) return run;
-    if (!this.#plan.reverse) return headOf(run, Infinity, Infinity, count);
-    return restOf(run, headOf(run, Infinity, Infinity, run.count - count));
+  /** Returns the end of the block that holds `id`. */
+  async #listFrom(id: number): Promise<number> {
+    this.#ends = await listBlocks(this.#plan.fetcher.view, this.topic, id, this.#listedBlocks);
+    this.#endsAfter = id - 1;
+    if (!this.#plan.reverse) this.#listedBlocks = Math.min(this.#listedBlocks * LISTING_GROWTH, MOST_LISTED_BLOCKS);
+    return this.#ends[0];
   }
 
-  /** Moves on past the events that are kept, or past the block if they are all that was wanted of it. */
-  #pass(block: Run, wanted: Run, kept = wanted): Run {
-    const passed = kept === wanted ? block : kept;
-    if (this.#plan.reverse) this.#high = passed.baseId;
-    else this.#low = passed.lastId + 1;
-    this.#wanted -= kept.count;
-    return kept;
+  /** Moves on past a block, and returns what was wanted of it. */
+  #pass(block: Run): Run {
+    const wanted = sliceRun(block, this.#low, this.#high);
+    if (this.#plan.reverse) this.#high = block.baseId;
+    else this.#low = block.lastId + 1;
+    return wanted;
   }
 }

@@ -40,6 +40,38 @@ test.each([3, 40])("%i topics of several blocks read the same with any read-ahea
   await expect.poll(() => counts).toEqual(NOTHING_HELD);
 });
 
+test.each([
+  ["evenly", (n) => n],
+  ["in bursts far apart", (n) => Math.floor(n / 700) * 2 ** 49 + (n % 700)],
+  ["ever more densely", (n) => Number.MAX_SAFE_INTEGER - (6000 - n) ** 4],
+  ["with many ties", (_, place) => place * 3],
+])("more topics than the read-ahead has blocks for, with ids spread %s", async (_, idOf) => {
+  const random = seededRandom(1);
+  const counts = new Map();
+  const events = Array.from({ length: 6000 }, (_, n) => {
+    // One busy topic among quiet ones, and now and then an event that is larger than a window.
+    const topic = random(3) === 0 ? "t150" : `t${100 + random(200)}`;
+    counts.set(topic, (counts.get(topic) ?? -1) + 1);
+    const size = n % 1500 === 7 ? 100_000 : random(4) * random(150);
+    return { topic, id: idOf(n, counts.get(topic)), time: n, data: "".padEnd(size, `${n} `) };
+  });
+  const store = await packedStore(events.slice(0, 5500));
+  await store.append(events.slice(5500));
+  const ordered = events.toSorted((a, b) => a.id - b.id || (a.topic < b.topic ? -1 : 1));
+  for (const readAheadBytes of [30_000, 2 ** 20]) {
+    for (const reverse of [false, true]) {
+      const expected = reverse ? ordered.toReversed() : ordered;
+      const read = async (options) =>
+        show(await collect(store.read(ALL_TOPICS, { reverse, readAheadBytes, ...options })));
+      expect(await read()).toBe(show(expected));
+      expect(await read({ after: expected[99], limit: 250 })).toBe(show(expected.slice(100, 350)));
+      expect(await read({ since: 1000, until: 5800 })).toBe(
+        show(expected.filter(({ time }) => time >= 1000 && time < 5800)),
+      );
+    }
+  }
+});
+
 test("a last block is found after it has been joined to, cut, and trimmed away", async () => {
   const store = await open();
   const append = async (...ids) => {

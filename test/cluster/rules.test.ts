@@ -63,10 +63,13 @@ describe.skipIf(!REDIS_SERVER)("a worker's rules", () => {
     const fields = "{ memory: new SharedArrayBuffer(1) }";
     const module = scratchFile(`export default () => { throw Object.assign(new Error("no"), ${fields}); };`, "no.mjs");
     const onNotice = vi.fn().mockImplementationOnce(() => JSON.parse(""));
+    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    onTestFinished(() => warn.mockRestore());
     await using _ = await startWorker(cluster.redis.url, { tasks: [module], threads: 1, onNotice });
     const error = await failureOf(cluster.pool.run(module, { parts: [1], signal: AbortSignal.timeout(10_000) }));
     expect(error).toMatchObject({ code: "TASK_FAILED", message: "part 0 failed: no", position: { part: 0 } });
     expect(onNotice).toHaveBeenCalledOnce();
+    expect(warn).toHaveBeenCalledWith(expect.any(SyntaxError));
   });
 
   test("it refuses a caller of another version", async () => {

@@ -29,15 +29,19 @@ export class RowOutput {
   readonly rowFormat: RowFormat;
   readonly #write: Write;
   readonly #table: Table | undefined;
+  /** Records such as `{}` have no columns, and so nothing to show. */
+  readonly #isBlank: boolean;
   #hasBegun = false;
 
   constructor(format: OutputFormat, names: string[], write: Write, chartColumn?: number) {
     this.rowFormat = format === "table" ? { style: "arrays", names, quoteNumbers: true } : { style: format, names };
     this.#table = format === "table" ? new Table(names, write, chartColumn) : undefined;
+    this.#isBlank = names.length === 0;
     this.#write = write;
   }
 
   async add(rows: Uint8Array): Promise<void> {
+    if (this.#isBlank) return;
     if (this.#table) return this.#table.add(rows);
     if (!this.#hasBegun) await this.#write(headerOf(this.rowFormat));
     this.#hasBegun = true;
@@ -45,6 +49,7 @@ export class RowOutput {
   }
 
   async end(): Promise<void> {
+    if (this.#isBlank) return;
     await (this.#table ? this.#table.end() : this.add(new Uint8Array(0)));
   }
 }

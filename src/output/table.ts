@@ -5,6 +5,9 @@ import type { Write } from "./sink.js";
 const FITTED_ROWS = 1000;
 /** One long cell does not widen its column past this. */
 const WIDEST_PADDING = 60;
+const WIDEST_HEADING = 1024;
+/** Finding where characters end takes quadratic time, so the rest of a text counts one place a code unit. */
+const MEASURED_LENGTH = 1024;
 const GAP = 2;
 const BAR_CELLS = 40;
 const EIGHTHS = " ▏▎▍▌▋▊▉";
@@ -13,8 +16,6 @@ const NOT_PRINTABLE_ASCII = /[^ -~]/;
 const SPACE = 0x20;
 const LF = 0x0a;
 const PIECE_BYTES = 256 * 2 ** 10;
-/** An escape such as `\u007f` shows one byte in six. */
-const MOST_GROWTH = 6;
 
 /** Lays rows out in aligned columns, for people to read. It takes them as JSON arrays of strings and nulls. */
 export class Table {
@@ -65,7 +66,8 @@ export class Table {
         if (!row.isPlain) await this.#loadStringWidth();
         for (const [place, column] of this.#columns.entries()) {
           const text = row.text(place);
-          column.width = Math.max(column.width, Math.min(this.#widthOf(text), count > 0 ? WIDEST_PADDING : Infinity));
+          const widest = count > 0 ? WIDEST_PADDING : WIDEST_HEADING;
+          column.width = Math.max(column.width, Math.min(this.#widthOf(text), widest));
           column.isNumeric &&= count === 0 || text === "" || NUMBER.test(text);
         }
       }
@@ -95,15 +97,18 @@ export class Table {
       const { width, isNumeric } = columns[place];
       const start = starts[place];
       const end = ends[place];
-      const piece = this.#reserve(at + (end - start) * MOST_GROWTH + width + GAP);
       const text = row.isPlain ? undefined : row.text(place);
+      const piece = this.#reserve(at + (text === undefined ? end - start : Buffer.byteLength(text)) + width + GAP);
       const padding = Math.max(width - (text === undefined ? end - start : this.#widthOf(text)), 0);
       if (isNumeric) at += padding;
       if (text === undefined) for (let from = start; from < end; ) piece[at++] = bytes[from++];
       else at += piece.write(text, at);
       at += isNumeric ? GAP : padding + GAP;
     }
-    if (this.#largest > 0) at += this.#reserve(at + (BAR_CELLS + 1) * MOST_GROWTH).write(this.#barOf(row), at);
+    if (this.#largest > 0) {
+      const bar = this.#barOf(row);
+      at += this.#reserve(at + Buffer.byteLength(bar) + 1).write(bar, at);
+    }
     while (at > this.#length && this.#piece[at - 1] === SPACE) at--;
     this.#piece[at] = LF;
     this.#length = at + 1;
@@ -129,7 +134,8 @@ export class Table {
   }
 
   #widthOf(text: string): number {
-    return this.#stringWidth && NOT_PRINTABLE_ASCII.test(text) ? this.#stringWidth(text) : text.length;
+    if (!this.#stringWidth || !NOT_PRINTABLE_ASCII.test(text)) return text.length;
+    return this.#stringWidth(text.slice(0, MEASURED_LENGTH)) + Math.max(text.length - MEASURED_LENGTH, 0);
   }
 
   #sizeOf(row: RowCursor): number {

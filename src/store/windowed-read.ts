@@ -13,6 +13,8 @@ const MOST_WIDENING = 1024;
 const FIRST_WIDTH = 512;
 /** The rest of the read-ahead is for the blocks that are being fetched, and the lists of those to come. */
 const WINDOW_SHARE = 0.8;
+/** Each window looks at every topic, so it must hold enough events to pay for that. */
+const LEAST_BYTES_PER_TOPIC = 64;
 const MOST_WINDOW_BYTES = 2 ** 30;
 
 /** The spans are in the order of their topics. */
@@ -27,11 +29,8 @@ export async function* readInWindows(
   const sign = reverse ? -1 : 1;
   const last = spans.reduce((most, { low, high }) => Math.max(most, reverse ? -low : high), -Infinity);
   const topics = scans.map(({ topic }) => topic.name);
-  const window = new EventWindow(
-    scans.length,
-    Math.ceil(Math.min(readAheadBytes * WINDOW_SHARE, MOST_WINDOW_BYTES)),
-    reverse,
-  );
+  const roomBytes = Math.max(Math.ceil(readAheadBytes * WINDOW_SHARE), scans.length * LEAST_BYTES_PER_TOPIC);
+  const window = new EventWindow(scans.length, Math.min(roomBytes, MOST_WINDOW_BYTES), reverse);
   const nextPlace = (scan: TopicScan): number => (scan.hasMore ? scan.nextId * sign : Infinity);
   const isDue = (rank: number): boolean => scans[rank].hasMore && nextPlace(scans[rank]) <= window.edgeOf(rank);
 

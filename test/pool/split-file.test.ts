@@ -115,3 +115,7 @@ test("the scorer example scores each region", () => {
   });
   expect(output).toBe("east, far: 11\nwest: 7\n");
 });
+
+test("a path in the place of a part is refused", () => {
+  expect(() => [...readRecords(scratchFile("k\na\n"))]).toThrow("splitFile");
+});

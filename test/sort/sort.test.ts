@@ -49,6 +49,7 @@ test.each([
   ],
   ["to CSV", { "a.jsonl": '{"k":"b","v":1}\n{"k":"a,"}\n' }, { by: "k", format: "csv" }, 'k,v\n"a,",\nb,1\n'],
   ["to a table", { "a.csv": "k,v\nb,1\na,20\n" }, { by: "k", format: "table" }, "k   v\n-  --\na  20\nb   1\n"],
+  ["no columns to a table", { "a.jsonl": "{}\n{}\n" }, { format: "table" }, ""],
   ["no header to TSV", { "a.csv": "2,1\n1,2\n" }, { by: "1", format: "tsv" }, "1\t2\n2\t1\n"],
   ["a header only later", { "a.csv": "2,1\n3,1\n", "b.csv": "k;v\n1;2\n" }, { by: "1" }, "1,2\n2,1\n3,1\n"],
   ["only a header", { "a.csv": "k,v" }, { by: "k" }, "k,v\n"],
@@ -220,6 +221,14 @@ test("long records with long shared starts are cut into parts and merged in pass
   const options = { memory: "1M", threads: 2 };
   expect((await sorted(input, options)) === lines(items.toSorted())).toBe(true);
   expect((await sorted(input, { ...options, unique: true })) === lines([...new Set(items)].sort())).toBe(true);
+});
+
+test("a table takes long cells and headings that are not ASCII", async () => {
+  const [heading, cell] = ["é".repeat(2 ** 19), `日${"z".repeat(2 ** 20)}`];
+  const text = await sorted({ "a.csv": lines([`${heading},n`, `${cell},1`, "日,2"]) }, { by: "n", format: "table" });
+  expect(text === lines([`${heading}  n`, `${"-".repeat(1024)}  -`, `${cell}  1`, `日${" ".repeat(1022)}  2`])).toBe(
+    true,
+  );
 });
 
 test("a long table keeps its columns for cells that come after they were fitted", async () => {

@@ -72,6 +72,13 @@ test.each([
   }
 });
 
+test("with next to no read-ahead, a window still holds events in proportion to the topics", async () => {
+  const store = await packedStore(scatteredEvents(1000, 6000, 100));
+  const batches = await collect(store.readBatches(ALL_TOPICS, { readAheadBytes: 1 }));
+  expect(batches.flat()).toHaveLength(6000);
+  expect(batches.length).toBeLessThan(40);
+});
+
 test("a last block is found after it has been joined to, cut, and trimmed away", async () => {
   const store = await open();
   const append = async (...ids) => {

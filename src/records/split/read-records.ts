@@ -1,6 +1,7 @@
 import { transcode } from "node:buffer";
 import { closeSync, openSync } from "node:fs";
 import { readFully } from "../../common/bytes.js";
+import { invalidOption } from "../../common/errors.js";
 import { ioError } from "../../common/io-error.js";
 import { LF } from "../dialect.js";
 import { complaintOf, failureError, takeProblems } from "../read/problems.js";
@@ -13,6 +14,7 @@ const BATCH_BYTES = 64 * 2 ** 10;
 
 /** Gives a part's records in batches: objects of text by column name, or whole JSON records, parsed. */
 export function* readRecords<Row = Record<string, string>>(part: FilePart): Generator<Row[]> {
+  if (!part?.input) throw invalidOption("readRecords takes a part that splitFile made, not a path or a stream");
   const { input, columns, names } = part;
   const kernel = new RecordKernel({ columns, timezone: "UTC" });
   const { call } = kernel;

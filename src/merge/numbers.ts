@@ -87,8 +87,8 @@ export function mergeTwo(
     for (const stop = front + Math.min(aLast - a, bLast - b); front <= stop; ) {
       const bFirst = +(space[b] < space[a]);
       const aFinal = +(space[bLast] < space[aLast]);
-      space[front] = space[a ^ ((a ^ b) & -bFirst)];
-      space[back] = space[bLast ^ ((aLast ^ bLast) & -aFinal)];
+      space[front] = space[(a + Math.imul(b - a, bFirst)) | 0];
+      space[back] = space[(bLast + Math.imul(aLast - bLast, aFinal)) | 0];
       a = (a + (bFirst ^ 1)) | 0;
       b = (b + bFirst) | 0;
       aLast = (aLast - aFinal) | 0;
@@ -97,7 +97,6 @@ export function mergeTwo(
       back = (back - 1) | 0;
     }
   }
-  while (a <= aLast) space[front++] = space[a++];
-  while (b <= bLast) space[front++] = space[b++];
+  space.copyWithin(front, a, aLast + 1).copyWithin(front + aLast + 1 - a, b, bLast + 1);
   return end;
 }

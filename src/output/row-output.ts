@@ -29,15 +29,17 @@ export class RowOutput {
   readonly rowFormat: RowFormat;
   readonly #write: Write;
   readonly #table: Table | undefined;
-  /** Records such as `{}` have no columns, and so nothing to show. */
-  readonly #isBlank: boolean;
   #hasBegun = false;
 
   constructor(format: OutputFormat, names: string[], write: Write, chartColumn?: number) {
     this.rowFormat = format === "table" ? { style: "arrays", names, quoteNumbers: true } : { style: format, names };
     this.#table = format === "table" ? new Table(names, write, chartColumn) : undefined;
-    this.#isBlank = names.length === 0;
     this.#write = write;
+  }
+
+  /** Records such as `{}` have no columns, and so nothing to show. */
+  get #isBlank(): boolean {
+    return this.rowFormat.names.length === 0;
   }
 
   async add(rows: Uint8Array): Promise<void> {

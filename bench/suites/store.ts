@@ -137,6 +137,8 @@ async function measureMemory(name: string, workload: Required<Workload>): Promis
 
 try {
   await raceAppends("store append, 16 topics", { topics: 16, events: scaled(1e6) }, { target: 3 });
+  const smallEvents = { topics: 25, events: scaled(7e5), perCall: 500, bytes: 60 };
+  await raceAppends("store append, 60-byte events", smallEvents);
   await raceAppends("store append, 10,000 topics", { topics: 10_000, events: scaled(3e5) });
   await raceAppends(
     "store durable append, 100 callers",
@@ -145,6 +147,7 @@ try {
   );
 
   await raceReads("store read, 16 topics, against a plain scan", { topics: 16, events: scaled(1e6) }, "readAll", 5);
+  await raceReads("store read, 60-byte events, against a plain scan", smallEvents, "readAll");
   await raceReads(
     "store read, written one at a time, against a plain scan",
     { topics: 1, events: scaled(5e4), perCall: 1 },

@@ -3,9 +3,6 @@ import { readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import asc from "assemblyscript/asc";
 import { type BuildOptions, build } from "esbuild";
-import { buildCommand } from "./build-command.js";
-import { lazyBuiltIns } from "./lazy-built-ins.js";
-import { shortMergeNames } from "./short-merge-names.js";
 
 interface Entry {
   types: string;
@@ -32,7 +29,6 @@ const common: BuildOptions = {
   // Writes constants into the code, and keeps names for stack traces.
   minifySyntax: true,
   logLevel: "warning",
-  plugins: [lazyBuiltIns, shortMergeNames],
 };
 await build({ ...common, entryPoints: libraryEntries, outdir: "dist", format: "esm", splitting: true });
 // A thread starts sooner from one file.
@@ -42,4 +38,14 @@ await build({
   outdir: "dist",
   format: "esm",
 });
-await buildCommand(common);
+// The command is one CommonJS file, which Node starts soonest. A module behind `import()` runs only when a job needs it.
+await build({
+  ...common,
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/cli.cjs",
+  format: "cjs",
+  minifyWhitespace: true,
+  inject: ["scripts/module-url.ts"],
+  alias: { commander: "./node_modules/commander/index.js" },
+  footer: { js: `/* Includes commander:\n\n${readFileSync("node_modules/commander/LICENSE", "utf8")}*/` },
+});

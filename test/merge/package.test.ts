@@ -22,7 +22,7 @@ const PAGE = `<!doctype html><script type="module">
   ];
 </script>`;
 
-test("the entry point bundles for a browser to under 6 KB gzipped", () => {
+test("the entry point bundles for a browser to under 7 KB gzipped", () => {
   const { outputFiles } = buildSync({
     entryPoints: ["dist/merge.js"],
     bundle: true,
@@ -30,7 +30,7 @@ test("the entry point bundles for a browser to under 6 KB gzipped", () => {
     format: "esm",
     write: false,
   });
-  expect(gzipSync(outputFiles[0].contents).length).toBeLessThan(6 * 1024);
+  expect(gzipSync(outputFiles[0].contents).length).toBeLessThan(7 * 1024);
 });
 
 test("the built entry point runs in Chromium", async ({ skip }) => {

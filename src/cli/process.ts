@@ -14,6 +14,8 @@ export function interruptSignal(): AbortSignal {
     process.on(name, () => {
       if (controller.signal.aborted) dieOf(name);
       interruption = name;
+      // A command that has already ended will not hear of it.
+      if (process.exitCode !== undefined) endSoon();
       controller.abort();
     });
   }

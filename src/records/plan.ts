@@ -1,5 +1,6 @@
 import { throwIfAborted } from "../common/errors.js";
 import type { Dialect } from "./dialect.js";
+import type { FileVersion } from "./input/file-version.js";
 import type { Source } from "./input/source.js";
 import { Kernel } from "./kernel/kernel.js";
 import type { ReadSettings } from "./options.js";
@@ -26,6 +27,8 @@ export interface PlannedInput {
   name: string;
   /** Set when any thread can read any part of it; otherwise it is a stream. */
   path: string | undefined;
+  /** Set for a regular file. */
+  version: FileVersion | undefined;
   /** The offsets of its records in its text. The end of a stream is not known. */
   start: number;
   end: number;
@@ -122,6 +125,7 @@ async function plannedInput(
   return {
     name: source.name,
     path: source.isSeekable ? source.path : undefined,
+    version: source.version,
     start: layout.start,
     end: await recordsEnd(source, layout.start, totals),
     totals,

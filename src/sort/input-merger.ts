@@ -11,6 +11,7 @@ import {
   UNCLOSED_QUOTE,
 } from "../records/read/problems.js";
 import { type RejectLog, RejectWriter } from "../records/read/rejects.js";
+import { addSkipped, noneSkipped, type Skipped } from "../records/read/skipped.js";
 import { ALL_KEYS, type KeyRange, NO_BOUND } from "../runs/key-range.js";
 import type { Arrangement } from "./arrange.js";
 import type { Descriptors, InputText } from "./input-text.js";
@@ -58,7 +59,9 @@ export interface Reading {
 
 export interface MergeOutcome {
   rowCount: number;
-  skippedCount: number;
+  skipped: Skipped;
+  /** The inputs whose last line had no line end. */
+  unended: number[];
   rejects: RejectLog | undefined;
   /** The line that each reading reached. */
   lines: number[];
@@ -74,7 +77,8 @@ export class InputMerger {
   readonly #merger: Address;
   readonly #emitter: Address;
   readonly #intakes: Address[] = [];
-  #skippedCount = 0;
+  #skipped = noneSkipped();
+  #unended: number[] = [];
   #rejects: RejectWriter | undefined;
   #high = NO_BOUND;
 
@@ -99,7 +103,8 @@ export class InputMerger {
     const { call } = this.#kernel;
     const { rejectsFolder, limit } = this.#setup;
     const emitter = this.#emitter;
-    this.#skippedCount = 0;
+    this.#skipped = noneSkipped();
+    this.#unended = [];
     this.#high = high;
     this.#rejects = rejectsFolder === undefined ? undefined : new RejectWriter(rejectsFolder);
     let rejects: RejectLog | undefined;
@@ -115,7 +120,14 @@ export class InputMerger {
     }
     const seen = this.#kernel.seenColumns;
     const lines = readings.map(({ line }) => line);
-    return { rowCount: call.emittedCount(emitter), skippedCount: this.#skippedCount, rejects, lines, seen };
+    return {
+      rowCount: call.emittedCount(emitter),
+      skipped: this.#skipped,
+      unended: this.#unended,
+      rejects,
+      lines,
+      seen,
+    };
   }
 
   #begin(reading: Reading, place: number): Promise<void> {
@@ -172,13 +184,14 @@ export class InputMerger {
     }
     if (refused) throw this.#failure(reading, this.#disorder(intake), linesTo(refused));
     if (problems.length === 0) return;
-    this.#skippedCount += problems.length;
+    addSkipped(this.#skipped, problems, kernel, { input: reading.input, start: piece.start, line: reading.line });
     this.#rejects?.add(reading.input + reading.text.offset * OFFSET_SCALE, reading.input, problems, kernel.bytes);
   }
 
   #checkEnd(reading: Reading, intake: Address, piece: Piece): void {
     const kernel = this.#kernel;
-    if (piece.end < piece.limit) throw this.#failure(reading, UNCLOSED_QUOTE);
+    if (piece.hasUnendedLine) this.#unended.push(reading.input);
+    if (piece.end < piece.limit && !piece.hasGrown) throw this.#failure(reading, UNCLOSED_QUOTE);
     const { name: file } = this.#setup.arrangement.plan.inputs[reading.input];
     if (kernel.call.lacksTime(intake)) {
       const message = `${file} has no line with a time: give its pattern with --date-format`;

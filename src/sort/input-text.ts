@@ -1,8 +1,6 @@
-import { closeSync, openSync } from "node:fs";
-import { readFully } from "../common/bytes.js";
-import { ioError } from "../common/io-error.js";
 import { untilAborted } from "../common/until-aborted.js";
-import { LF } from "../records/dialect.js";
+import { CR, LF } from "../records/dialect.js";
+import { endsWholeLine, type Growth, InputFile } from "../records/input/input-file.js";
 import type { PlannedInput } from "../records/plan.js";
 
 /** An input's text from `offset` on, which its reader moves. */
@@ -11,7 +9,16 @@ export interface InputText {
   /** For a stream: waits until `read` can give this many bytes, or all that are left. */
   gather?(length: number): Promise<void>;
   /** Copies in up to `length` bytes, and after the last of all a line end if it lacks one. */
-  read(target: Buffer, length: number): { length: number; isLast: boolean };
+  read(target: Buffer, length: number): TextRead;
+}
+
+export interface TextRead {
+  length: number;
+  isLast: boolean;
+  /** Whether the file goes on past its size at the start, so that an unfinished last record is to be left out. */
+  hasGrown: boolean;
+  /** Whether the last line had no line end, and only the end of the input shows it to be whole. */
+  hasUnendedLine: boolean;
 }
 
 /** Descriptors by path, which the threads of a job share. */
@@ -24,52 +31,54 @@ export async function withDescriptors<Result>(
   work: (descriptors: Descriptors) => Promise<Result>,
 ): Promise<Result> {
   const descriptors: Descriptors = new Map();
+  const files: InputFile[] = [];
   try {
     for (const input of inputs) {
       // A temporary file that only empty inputs were unpacked into does not exist.
       if (input.path === undefined || input.start === input.end) continue;
-      if (descriptors.size < most && !descriptors.has(input.path)) descriptors.set(input.path, open(input));
+      if (descriptors.size >= most || descriptors.has(input.path)) continue;
+      const file = new InputFile(input);
+      files.push(file);
+      file.check();
+      descriptors.set(input.path, file.descriptor);
     }
     return await work(descriptors);
   } finally {
-    for (const descriptor of descriptors.values()) closeSync(descriptor);
+    closeAll(files);
   }
 }
 
-function open({ path, name }: PlannedInput): number {
+/** Closing a file checks it, and one that fails must not leave the others open. */
+function closeAll([first, ...others]: InputFile[]): void {
   try {
-    return openSync(path as string, "r");
-  } catch (cause) {
-    throw ioError("read", name, cause);
+    first?.close();
+  } finally {
+    if (others.length > 0) closeAll(others);
   }
 }
 
 /** Reads any number of files with only one more descriptor than the shared ones. */
 export class OpenFiles {
   readonly #shared: Descriptors;
-  #last: { input: PlannedInput; descriptor: number } | undefined;
+  #last: { input: PlannedInput; file: InputFile } | undefined;
 
   constructor(shared: Descriptors) {
     this.#shared = shared;
   }
 
-  read(input: PlannedInput, target: Buffer, position: number): void {
-    try {
-      readFully(this.#shared.get(input.path as string) ?? this.#descriptorOf(input), target, position);
-    } catch (cause) {
-      throw ioError("read", input.name, cause);
-    }
+  /** Valid until the next is asked for. */
+  get(input: PlannedInput): InputFile {
+    const shared = this.#shared.get(input.path as string);
+    if (shared !== undefined) return new InputFile(input, shared);
+    if (this.#last?.input !== input) this.close();
+    this.#last ??= { input, file: new InputFile(input) };
+    return this.#last.file;
   }
 
   close(): void {
-    if (this.#last) closeSync(this.#last.descriptor);
+    const last = this.#last;
     this.#last = undefined;
-  }
-
-  #descriptorOf(input: PlannedInput): number {
-    if (this.#last?.input !== input) this.close();
-    this.#last ??= { input, descriptor: open(input) };
-    return this.#last.descriptor;
+    last?.file.close();
   }
 }
 
@@ -86,10 +95,13 @@ export class FileText implements InputText {
     this.#end = end;
   }
 
-  read(target: Buffer, most: number): { length: number; isLast: boolean } {
+  read(target: Buffer, most: number): TextRead {
     const length = Math.min(most, this.#end - this.offset);
-    if (length > 0) this.#files.read(this.#input, target.subarray(0, length), this.offset);
-    return ended(target, length, this.offset + length === this.#end);
+    if (length === 0) return ended(target, 0, this.offset === this.#end, "none");
+    const file = this.#files.get(this.#input);
+    file.read(target.subarray(0, length), this.offset);
+    const isLast = this.offset + length === this.#end;
+    return ended(target, length, isLast, isLast ? file.growthAt(this.#end) : "none");
   }
 }
 
@@ -116,9 +128,9 @@ export class StreamText implements InputText {
     [this.#held, this.#heldOffset] = [pieces.length > 1 ? Buffer.concat(pieces) : pieces[0], this.offset];
   }
 
-  read(target: Buffer, most: number): { length: number; isLast: boolean } {
+  read(target: Buffer, most: number): TextRead {
     const length = this.#held.copy(target, 0, 0, most);
-    return ended(target, length, this.#hasEnded && length === this.#held.length);
+    return ended(target, length, this.#hasEnded && length === this.#held.length, "none");
   }
 
   /** Does not wait: a stream closes only after its pending read, which may never return. */
@@ -127,8 +139,9 @@ export class StreamText implements InputText {
   }
 }
 
-function ended(target: Buffer, length: number, isLast: boolean): { length: number; isLast: boolean } {
-  if (!isLast || length === 0 || target[length - 1] === LF) return { length, isLast };
-  target[length] = LF;
-  return { length: length + 1, isLast };
+function ended(target: Buffer, length: number, isLast: boolean, growth: Growth): TextRead {
+  const lastByte = isLast && length > 0 ? target[length - 1] : LF;
+  if (lastByte !== LF && endsWholeLine(lastByte, growth)) target[length++] = LF;
+  const hasGrown = growth !== "none";
+  return { length, isLast, hasGrown, hasUnendedLine: lastByte !== LF && lastByte !== CR && !hasGrown };
 }

@@ -52,6 +52,7 @@ export async function mergeInParts(
     if (result && !hasFailed) {
       const { parcel, lines, ...outcome } = result;
       await untilAborted(deliverParcel(shelf, parcel, add), workspace.signal);
+      for (const span of outcome.skipped.spans) span.line += places[span.input].line;
       for (const [index, { input, end }] of underWay[0].ranges.entries())
         places[input] = { offset: end, line: places[input].line + lines[index] };
       outcomes.push({ ...outcome, lines: [] });

@@ -68,8 +68,7 @@ export async function mergeInStream(
     await flush();
     return outcome;
   } finally {
-    files.close();
     for (const { text } of readings) if (text instanceof StreamText) text.close();
-    await writing;
+    await Promise.resolve(writing).finally(() => files.close());
   }
 }

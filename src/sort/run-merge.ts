@@ -2,7 +2,7 @@ import { throwIfAborted } from "../common/errors.js";
 import { ScratchFile } from "../common/scratch-file.js";
 import { writeRejects } from "../output/write-rejects.js";
 import { MAX_RECORD_BYTES } from "../records/limits.js";
-import { accountForSkipped, checkPathsWereSeen } from "../records/read/conclude.js";
+import { accountForSkipped, checkLastLines, checkPathsWereSeen } from "../records/read/conclude.js";
 import type { OpenJob } from "../records/read/with-inputs.js";
 import { recordsText } from "../records/totals-row.js";
 import { threadBudget } from "../runs/run.js";
@@ -54,6 +54,7 @@ export async function runMerge(
     const inParts = threads > 0 ? await mergeInParts(job, setup, threads, places, add) : [];
     return [...inParts, await mergeInStream(job, setup, places, add)];
   });
+  checkLastLines(job.sources, outcomes);
   workspace.endStage();
   const rowCount = outcomes.reduce((sum, outcome) => sum + outcome.rowCount, 0);
   // A merge that reached its limit has not seen every record.
@@ -77,7 +78,7 @@ async function spoolExcess({ sources, workspace }: OpenJob, inputs: ArrangedInpu
         throwIfAborted(workspace.signal);
         spool.append(piece);
       }
-      Object.assign(inputs[place], { path: spool.path, start, end: spool.length });
+      Object.assign(inputs[place], { path: spool.path, version: undefined, start, end: spool.length });
     }
   } finally {
     spool.close();

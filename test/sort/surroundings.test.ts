@@ -52,7 +52,7 @@ test("a signal ends a command that waits on a quiet pipe, and leaves no file", a
   await writer.write(RISING.slice(0, 1000));
   await new Promise((resolve) => setTimeout(resolve, 100));
   child.kill("SIGINT");
-  expect(await once(child, "close")).toEqual([null, "SIGINT"]);
+  expect(await once(child, "close")).toEqual([130, null]);
   await writer.close();
   expect(readdirSync(folder)).toEqual([]);
 });

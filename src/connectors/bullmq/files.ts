@@ -3,8 +3,9 @@ import { lstat, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { invalidOption, MillraceError } from "../../common/errors.js";
 import { ioError } from "../../common/io-error.js";
+import { InputFile } from "../../records/input/input-file.js";
 
-/** By path. */
+/** By path, each as JSON. */
 export type FileVersions = Record<string, string>;
 
 /** The fields in which millrace's own tasks are given files and folders. */
@@ -39,19 +40,12 @@ export function pathsIn(value: unknown): string[] {
   return [...new Set(paths)].filter((path) => path !== undefined) as string[];
 }
 
-/** Inode and device numbers differ between the mounts of one file, so they are no part of this. */
 export async function versionOf(path: string): Promise<string> {
-  const { size, mtime } = await stat(path).catch((cause) => Promise.reject(ioError("read", path, cause)));
-  return `${size} bytes, modified ${mtime.toISOString()}`;
+  return JSON.stringify(InputFile.use({ name: path, path, version: undefined }, (file) => file.identify()).version);
 }
 
 export async function checkVersions(paths: string[], expected: FileVersions): Promise<void> {
-  for (const file of paths) {
-    const seen = await versionOf(file);
-    if (seen === expected[file]) continue;
-    const message = `it sees another version of ${file}: ${seen}, where the caller saw ${expected[file]}`;
-    throw new MillraceError("VERSION_MISMATCH", message, { position: { file } });
-  }
+  for (const path of paths) new InputFile({ name: path, path, version: JSON.parse(expected[path]) }).close();
 }
 
 export async function resolveFolder(folder: string): Promise<string> {

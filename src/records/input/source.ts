@@ -1,4 +1,4 @@
-import { closeSync, createReadStream, existsSync, openSync, readSync, type Stats } from "node:fs";
+import { fstatSync, type Stats } from "node:fs";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
@@ -9,12 +9,20 @@ import { ioError } from "../../common/io-error.js";
 import { MAX_INPUTS } from "../limits.js";
 import type { Input } from "../options.js";
 import { encodingOf, isGzip, openText, SIGNATURE_BYTES } from "./decode.js";
+import type { FileVersion } from "./file-version.js";
+import { expandGlob } from "./glob.js";
+import { checkLastLine, type Growth, InputFile } from "./input-file.js";
 import { Peekable } from "./peekable.js";
+import { UnsizedFile } from "./unsized-file.js";
+import { wholeLines, wholeLinesLength } from "./whole-lines.js";
 
 const READ_BYTES = 1 << 20;
 const HEAD_READ_BYTES = 1 << 16;
 
 type ByteStream = AsyncIterable<Uint8Array | string>;
+
+/** A regular file that is not empty, or a stream. Standard input has a version when it is such a file. */
+type Origin = { path: string; version: FileVersion; stats?: Stats } | { stream: ByteStream; version?: FileVersion };
 
 /** One input, as UTF-8 text. It holds nothing open between calls, unless it is a stream that can be read only once. */
 export class Source {
@@ -23,29 +31,36 @@ export class Source {
   readonly path: string | undefined;
   /** Set for a regular file. */
   readonly stats: Stats | undefined;
+  /** What the file was when the job began, which is all that is read of it. */
+  readonly version: FileVersion | undefined;
   /** Whether the file's bytes are its text, so that any part of it can be read directly. Known after `head`. */
   isSeekable = false;
   /** The bytes that `text` has taken from the file or stream, before any decompression. */
   rawBytesRead = 0;
+  /** How the file had grown when `text` reached its end. */
+  growth: Growth = "none";
+  /** Whether a last line with no line end was read as a whole one. */
+  hasUnendedLine = false;
   readonly #encoding: string | undefined;
   readonly #stream: ByteStream | undefined;
   #once: Promise<Peekable> | undefined;
 
-  constructor(name: string, origin: Stats | ByteStream, encoding: string | undefined) {
+  constructor(name: string, origin: Origin, encoding: string | undefined) {
     this.name = name;
+    this.version = origin.version;
     this.#encoding = encoding;
-    if (Symbol.asyncIterator in origin) this.#stream = origin;
-    else [this.stats, this.path] = [origin, resolve(name)];
+    if ("stream" in origin) this.#stream = origin.stream;
+    else [this.stats, this.path] = [origin.stats, origin.path];
   }
 
   /** The first bytes of the text; fewer only when that is all of it. */
   async head(length: number): Promise<Buffer> {
     try {
-      const direct = this.path && (await readAt(this.path, 0, Math.max(length, SIGNATURE_BYTES)));
+      const direct = this.path && (await this.#readAt(0, Math.max(length, SIGNATURE_BYTES)));
       this.isSeekable = !!direct && !isGzip(direct) && encodingOf(direct, this.name, this.#encoding) === "utf-8";
-      if (direct && this.isSeekable) return direct.subarray(0, length);
+      if (direct && this.isSeekable) return this.#withoutCutLine(direct.subarray(0, length), length);
       const text = await this.#open(HEAD_READ_BYTES);
-      return await text.peek(length).finally(() => this.path && text.close());
+      return this.#withoutCutLine(await text.peek(length).finally(() => this.path && text.close()), length);
     } catch (cause) {
       throw ioError("read", this.name, cause);
     }
@@ -53,15 +68,19 @@ export class Source {
 
   /** The last bytes of a seekable file. */
   tail(length: number): Promise<Buffer> {
-    const reading = readAt(this.path as string, (this.stats?.size as number) - length, length);
-    return reading.catch((cause) => Promise.reject(ioError("read", this.name, cause)));
+    return this.#readAt((this.version as FileVersion).size - length, length);
   }
 
   /** All the text from an offset on. A piece is valid until the next is asked for. */
   async *text(start: number): AsyncGenerator<Uint8Array> {
     if (this.path) this.rawBytesRead = 0;
+    const keepsLast = (): boolean => {
+      this.hasUnendedLine = !this.#isCut();
+      return this.hasUnendedLine;
+    };
     try {
-      for await (const piece of await this.#open(READ_BYTES)) {
+      const text = await this.#open(READ_BYTES);
+      for await (const piece of this.version ? wholeLines(text, keepsLast) : text) {
         if (piece.length > start) yield piece.subarray(start);
         start = Math.max(start - piece.length, 0);
       }
@@ -70,19 +89,69 @@ export class Source {
     }
   }
 
+  /** For when all of a job's inputs have been read: throws if what passed for the last line has since gone on. */
+  checkLastLine(): void {
+    if (this.hasUnendedLine && this.path) checkLastLine(this);
+  }
+
   close(): void {
+    if (this.#stream instanceof UnsizedFile) this.#stream.close();
     this.#once?.then(
       (text) => text.close(),
       () => {},
     );
   }
 
+  /** In a file that must be decoded, a byte does not show whether a line ends. */
+  #isCut(): boolean {
+    return this.growth === "midLine" || (this.growth === "lineEnd" && !this.isSeekable);
+  }
+
+  #withoutCutLine(head: Buffer, wanted: number): Buffer {
+    return head.length < wanted && this.#isCut() ? head.subarray(0, wholeLinesLength(head)) : head;
+  }
+
+  /** One turn of the event loop, where three calls to the thread pool would each wait for a core. */
+  async #readAt(offset: number, most: number): Promise<Buffer> {
+    await setImmediate();
+    const buffer = Buffer.allocUnsafe(Math.min(most, (this.version as FileVersion).size - offset));
+    InputFile.use(this, (file) => {
+      file.read(buffer, offset);
+      if (buffer.length < most) this.growth = file.growthAt(offset + buffer.length);
+    });
+    return buffer;
+  }
+
   #open(readBytes: number): Promise<Peekable> {
-    const decoded = (stream: ByteStream): Promise<Peekable> =>
-      openText(new Peekable(this.#counted(stream)), this.name, this.#encoding);
-    if (!this.#stream) return decoded(createReadStream(this.path as string, { highWaterMark: readBytes }));
-    this.#once ??= decoded(this.#stream);
+    const decoded = (stream: ByteStream): Promise<Peekable> => {
+      const raw = new Peekable(this.#counted(stream));
+      const opening = openText(raw, this.name, this.#encoding, () => this.#isCut());
+      opening.catch(() => raw.close());
+      return opening;
+    };
+    if (!this.#stream) {
+      const file = new InputFile(this);
+      return decoded(file.stream(readBytes, () => this.#noteGrowth(file)));
+    }
+    this.#once ??= decoded(this.version ? this.#redirectedFile(this.#stream, this.version) : this.#stream);
     return this.#once;
+  }
+
+  #noteGrowth(file: InputFile): void {
+    this.growth = file.growthAt((this.version as FileVersion).size);
+  }
+
+  /** Standard input is read from wherever the shell left it, so it stays a stream even when it is a file. */
+  async *#redirectedFile(stream: ByteStream, { size }: FileVersion): ByteStream {
+    const file = new InputFile(this, 0);
+    for await (const piece of stream) {
+      file.check();
+      yield piece.length > size ? piece.slice(0, size) : piece;
+      size -= piece.length;
+      if (size <= 0) break;
+    }
+    file.check();
+    this.#noteGrowth(file);
   }
 
   async *#counted(stream: ByteStream): ByteStream {
@@ -106,10 +175,7 @@ export async function openSources(inputs: Input | readonly Input[], encoding: st
       const paths = input instanceof URL ? [fileURLToPath(input)] : await expandGlob(input);
       for (const path of paths) sources.push(await openPath(path, encoding));
     } else if (typeof input?.[Symbol.asyncIterator] === "function") {
-      const { fd, path } = input as { fd?: number; path?: unknown };
-      sources.push(
-        new Source(typeof path === "string" ? path : fd === 0 ? "standard input" : "the stream", input, encoding),
-      );
+      sources.push(openStream(input, encoding));
     } else {
       throw invalidOption("an input is a path, a file: URL or a stream of bytes");
     }
@@ -126,30 +192,19 @@ async function openPath(path: string, encoding: string | undefined): Promise<Sou
     const message = `${path} is a folder: name the files in it, as in ${path.replace(/\/$/, "")}/*.csv`;
     throw new MillraceError("UNSUPPORTED_INPUT", message, { position: { file: path } });
   }
-  // Some files that the system makes up report no size.
-  return new Source(path, stats.isFile() && stats.size > 0 ? stats : readLater(path), encoding);
+  if (!stats.isFile() || stats.size === 0) return new Source(path, { stream: new UnsizedFile(path, stats) }, encoding);
+  const found = InputFile.use({ name: path, path, version: undefined }, (file) => file.identify());
+  const origin = found.stats.size > 0 ? { ...found, path: resolve(path) } : { stream: new UnsizedFile(path, stats) };
+  return new Source(path, origin, encoding);
 }
 
-async function* readLater(path: string): ByteStream {
-  yield* createReadStream(path, { highWaterMark: READ_BYTES });
-}
-
-async function expandGlob(pattern: string): Promise<string[]> {
-  if (!/[*?[{]/.test(pattern) || existsSync(pattern)) return [pattern];
-  const { glob } = await import("tinyglobby");
-  const paths = await glob(pattern, { expandDirectories: false, absolute: resolve(pattern) === pattern });
-  if (paths.length === 0) throw new MillraceError("NOT_FOUND", `no file matches ${pattern}`);
-  return paths.sort();
-}
-
-/** One turn of the event loop, where three calls to the thread pool would each wait for a core. */
-async function readAt(path: string, offset: number, length: number): Promise<Buffer> {
-  await setImmediate();
-  const file = openSync(path, "r");
-  try {
-    const buffer = Buffer.allocUnsafe(length);
-    return buffer.subarray(0, readSync(file, buffer, 0, length, offset));
-  } finally {
-    closeSync(file);
-  }
+function openStream(stream: ByteStream, encoding: string | undefined): Source {
+  const { fd, path } = stream as { fd?: number; path?: unknown };
+  const name = typeof path === "string" ? path : fd === 0 ? "standard input" : "the stream";
+  const stats = fd === 0 ? fstatSync(fd) : undefined;
+  const isFile = stats?.isFile() && stats.size > 0;
+  const version = isFile
+    ? new InputFile({ name, path: undefined, version: undefined }, fd).identify().version
+    : undefined;
+  return new Source(name, { stream, version }, encoding);
 }

@@ -1,4 +1,5 @@
-import { LF } from "../dialect.js";
+import { CR, LF } from "../dialect.js";
+import { endsWholeLine, type Growth } from "../input/input-file.js";
 import type { Address } from "../kernel/exports.js";
 import type { Kernel } from "../kernel/kernel.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
@@ -16,6 +17,18 @@ export interface Chunk {
   /** Set for an input's first chunk. */
   firstLine: number | undefined;
   isLast: boolean;
+  /** For a file's last chunk. A record that the file's growth shows to be cut is left out. */
+  growth: Growth;
+}
+
+/** A chunk that has been scanned as far as it can be before its turn. */
+export interface PreparedChunk {
+  chunk: Chunk;
+  end: Address;
+  bodyStart: Address;
+  bodyEnd: Address;
+  /** Whether its last line had no line end, and only the end of the input shows it to be whole. */
+  hasUnendedLine: boolean;
 }
 
 /** Whole records that a scanner holds. */
@@ -56,18 +69,25 @@ export class ChunkScanner {
     return this.#kernel.view(this.#chunkStart, this.#chunkBytes);
   }
 
-  /** Returns undefined when the job no longer wants the chunk. */
-  scan(chunk: Chunk): Scanned | undefined {
+  prepare(chunk: Chunk): PreparedChunk {
     const kernel = this.#kernel;
     const { call } = kernel;
     const start = this.#chunkStart;
     let end = start + chunk.length;
-    if (chunk.isLast && chunk.length > 0 && kernel.bytes[end - 1] !== LF) kernel.bytes[end++] = LF;
+    const lastByte = chunk.isLast && chunk.length > 0 ? kernel.bytes[end - 1] : LF;
+    if (lastByte !== LF && endsWholeLine(lastByte, chunk.growth)) kernel.bytes[end++] = LF;
+    const hasUnendedLine = lastByte !== LF && lastByte !== CR && chunk.growth === "none";
     // Suppose that the chunk's first line end also ends a record.
     const bodyStart = start + (kernel.view(start, end - start).indexOf(LF) + 1 || end - start);
     const bodyEnd = call.scan(this.#body, bodyStart, end);
+    return { chunk, end, bodyStart, bodyEnd, hasUnendedLine };
+  }
 
-    if (!this.#feed.awaitTurn(chunk.ticket)) return undefined;
+  /** Call it in the chunk's turn, which it passes on unless it is stuck. */
+  finish({ chunk, end, bodyStart, bodyEnd }: PreparedChunk): Scanned {
+    const kernel = this.#kernel;
+    const { call } = kernel;
+    const start = this.#chunkStart;
     const { handover, carry } = this.#feed.memory;
     if (chunk.firstLine !== undefined) handover.set([0, 0, chunk.firstLine]);
     const [carryLength, scannedLength, line] = handover;
@@ -114,7 +134,8 @@ export class ChunkScanner {
     }
     const place = { line: nextLine, offset: chunk.offset + end - start - restLength };
     if (restLength > MAX_RECORD_BYTES + 1) return { stretches, stuck: { ...RECORD_TOO_LONG, ...place } };
-    if (restLength > 0 && chunk.isLast) return { stretches, stuck: { ...UNCLOSED_QUOTE, ...place } };
+    if (restLength > 0 && chunk.isLast && chunk.growth === "none")
+      return { stretches, stuck: { ...UNCLOSED_QUOTE, ...place } };
     carry.set(kernel.view(restStart, restLength));
     handover.set([restLength, restLength, nextLine]);
     this.#feed.passTurn();

@@ -1,12 +1,20 @@
 // What every job does once its records are read.
 import { unknownColumn } from "../columns.js";
+import type { Source } from "../input/source.js";
 import type { ReadSettings } from "../options.js";
 import type { Planned } from "../plan.js";
 import { type RejectLog, readRejects } from "./rejects.js";
+import { describeSkippedLines, type Skipped } from "./skipped.js";
 
 export interface ReadOutcome {
   skippedCount: number;
   rejects: AsyncIterable<Uint8Array>;
+}
+
+/** A last line with no line end passes for a whole one, unless its file has gone on since. */
+export function checkLastLines(sources: Source[], reports: { unended: number[] }[]): void {
+  for (const input of reports.flatMap(({ unended }) => unended)) sources[input].hasUnendedLine = true;
+  for (const source of sources) source.checkLastLine();
 }
 
 /** A JSON path that no record at all has is a slip of the pen. */
@@ -25,12 +33,14 @@ export async function checkPathsWereSeen({ plan, model }: Planned, reports: { se
 export function accountForSkipped(
   { plan }: Planned,
   settings: ReadSettings,
-  reports: { skippedCount: number; rejects?: RejectLog }[],
+  reports: { skipped: Skipped; rejects?: RejectLog }[],
 ): ReadOutcome {
-  const skippedCount = reports.reduce((sum, report) => sum + report.skippedCount, 0);
+  const skipped = reports.map((report) => report.skipped);
+  const skippedCount = skipped.reduce((sum, { recordCount }) => sum + recordCount, 0);
   if (skippedCount > 0) {
     const where = settings.rejects === undefined ? "" : `, kept in ${settings.rejects}`;
-    const message = `skipped ${skippedCount} bad ${skippedCount === 1 ? "record" : "records"}${where}`;
+    const lines = describeSkippedLines(skipped, plan.inputs);
+    const message = `skipped ${skippedCount} bad ${skippedCount === 1 ? "record" : "records"}${where}${lines}`;
     settings.onNotice?.({ kind: "skipped-records", count: skippedCount, message });
   }
   const logs = reports.flatMap((report) => report.rejects ?? []);

@@ -18,6 +18,7 @@ export async function* cutRecords(
   text: AsyncIterable<Uint8Array>,
   input: PlannedInput,
   cutBytes: number,
+  hasGrown: () => boolean,
 ): AsyncGenerator<Cut> {
   const { call } = kernel;
   const scanner = call.newScanner();
@@ -50,5 +51,6 @@ export async function* cutRecords(
   }
   if (length > 0 && kernel.bytes[buffer + length - 1] !== LF) kernel.bytes[buffer + length++] = LF;
   yield* cut();
-  if (length > 0) throw failureError({ ...UNCLOSED_QUOTE, line: firstLine }, input.name);
+  // In a file that has grown, the quote may be closed further on.
+  if (length > 0 && !hasGrown()) throw failureError({ ...UNCLOSED_QUOTE, line: firstLine }, input.name);
 }

@@ -89,13 +89,12 @@ export class Feed {
     this.#announce();
   }
 
-  /** Blocks, for no longer than other threads take to scan a chunk. Returns false when the chunk is not wanted. */
+  /** Blocks for a short while at most. Returns whether the chunk's turn has come. */
   awaitTurn(ticket: number): boolean {
-    for (let turn = Atomics.load(this.#words, TURN); turn !== ticket; turn = Atomics.load(this.#words, TURN)) {
-      if (!this.isWanted(ticket)) return false;
-      Atomics.wait(this.#words, TURN, turn, RECHECK_MS);
-    }
-    return true;
+    const turn = Atomics.load(this.#words, TURN);
+    if (turn === ticket) return true;
+    Atomics.wait(this.#words, TURN, turn, RECHECK_MS);
+    return Atomics.load(this.#words, TURN) === ticket;
   }
 
   passTurn(): void {

@@ -1,15 +1,15 @@
-import { closeSync, openSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { copyInto, readFully } from "../../common/bytes.js";
+import { copyInto } from "../../common/bytes.js";
 import { nowMs } from "../../common/clock.js";
-import { ioError } from "../../common/io-error.js";
+import { InputFile } from "../input/input-file.js";
 import { YIELD_EVERY_MS } from "../limits.js";
 import type { PlannedInput, ReadPlan } from "../plan.js";
-import { type Chunk, ChunkScanner, type Stretch } from "./chunk-scanner.js";
+import { type Chunk, ChunkScanner, type PreparedChunk, type Stretch } from "./chunk-scanner.js";
 import { Feed, type FeedMemory } from "./feed.js";
 import { complaintOf, type Failure, fatalProblem, takeProblems } from "./problems.js";
 import type { RecordKernel } from "./record-kernel.js";
 import { type RejectLog, RejectWriter } from "./rejects.js";
+import { addSkipped, noneSkipped, type Skipped } from "./skipped.js";
 
 /** What every lane of a job is given. */
 export interface LaneSetup {
@@ -31,7 +31,9 @@ export interface LanePart {
 export interface LaneReport {
   /** The first in the chunks that this lane read. */
   failure?: Failure & { ticket: number; offset?: number };
-  skippedCount: number;
+  skipped: Skipped;
+  /** The inputs whose last line had no line end. */
+  unended: number[];
   rejects?: RejectLog;
   /** For each column, whether a JSON record had it. */
   seen: boolean[];
@@ -52,12 +54,12 @@ export class Lane {
   readonly #feed: Feed;
   readonly #scanner: ChunkScanner;
   readonly #rejects: RejectWriter | undefined;
-  readonly #report: LaneReport = { skippedCount: 0, seen: [] };
+  readonly #report: LaneReport = { skipped: noneSkipped(), unended: [], seen: [] };
   /** The input that the lane has reached, its first ticket, and the one that the kernel is set for. */
   #input = 0;
   #firstTicket = 0;
   #current: PlannedInput | undefined;
-  #descriptor: number | undefined;
+  #file: InputFile | undefined;
 
   constructor(kernel: RecordKernel, { plan, feed, rejectsFolder, inputsBefore = 0 }: LaneSetup) {
     this.#kernel = kernel;
@@ -81,11 +83,21 @@ export class Lane {
         const ticket = feed.claim();
         while (!this.#reach(ticket)) await feed.awaitPump(ticket, this.#input);
         if (!feed.isWanted(ticket)) break;
-        this.#readChunk(ticket, consumer);
+        const prepared = this.#prepare(ticket, consumer);
+        while (!feed.awaitTurn(ticket) && feed.isWanted(ticket)) {
+          // The thread before this one may have died, and only the event loop would hear of that, or of a signal.
+          if (yields && nowMs() >= nextYield) await setImmediate();
+        }
+        if (!feed.isWanted(ticket)) break;
+        this.#consume(prepared, consumer);
       }
+    } catch (error) {
+      // This lane will never pass on its turn.
+      feed.stopAfter(-1);
+      throw error;
     } finally {
-      this.#closeFile();
       this.#report.rejects = this.#rejects?.close();
+      this.#closeFile();
     }
     return { ...this.#report, seen: this.#kernel.seenColumns };
   }
@@ -103,7 +115,7 @@ export class Lane {
     return true;
   }
 
-  #readChunk(ticket: number, consumer: RecordConsumer): void {
+  #prepare(ticket: number, consumer: RecordConsumer): PreparedChunk {
     const input = this.#plan.inputs[this.#input];
     if (input !== this.#current) {
       consumer.beforeInput?.(input, this.#current);
@@ -111,13 +123,19 @@ export class Lane {
       this.#kernel.useInput(input);
       this.#current = input;
     }
-    const scanned = this.#scanner.scan(this.#load(ticket, input));
-    for (const stretch of scanned?.stretches ?? []) {
+    return this.#scanner.prepare(this.#load(ticket, input));
+  }
+
+  #consume(prepared: PreparedChunk, consumer: RecordConsumer): void {
+    const { ticket } = prepared.chunk;
+    const scanned = this.#scanner.finish(prepared);
+    if (prepared.hasUnendedLine) this.#report.unended.push(this.#inputsBefore + this.#input);
+    for (const stretch of scanned.stretches) {
       this.#kernel.call.beginRecords(stretch.scanner, this.#inputsBefore + this.#input, stretch.offset);
       consumer.consume();
       this.#handleProblems(ticket, stretch);
     }
-    if (scanned?.stuck) this.#fail(ticket, { ...scanned.stuck, input: this.#input });
+    if (scanned.stuck) this.#fail(ticket, { ...scanned.stuck, input: this.#input });
   }
 
   #load(ticket: number, input: PlannedInput): Chunk {
@@ -131,20 +149,20 @@ export class Lane {
       length = slot.length;
     } else {
       length = Math.max(Math.min(buffer.length, input.end - offset), 0);
-      this.#readFile(input, buffer.subarray(0, length), offset);
+      this.#open(input).read(buffer.subarray(0, length), offset);
       this.#feed.addProgress(length);
     }
     const isLast = index === this.#feed.chunkCount(this.#input) - 1;
-    return { ticket, offset, length, firstLine: index === 0 ? input.firstLine : undefined, isLast };
+    const growth = (isLast && this.#file?.growthAt(input.end)) || "none";
+    return { ticket, offset, length, firstLine: index === 0 ? input.firstLine : undefined, isLast, growth };
   }
 
-  #readFile({ path, name }: PlannedInput, target: Buffer, offset: number): void {
-    try {
-      this.#descriptor ??= openSync(path as string, "r");
-      readFully(this.#descriptor, target, offset);
-    } catch (cause) {
-      throw ioError("read", name, cause);
-    }
+  #open(input: PlannedInput): InputFile {
+    if (this.#file) return this.#file;
+    this.#file = new InputFile(input);
+    // Closing it checks too, but may be a long way off.
+    this.#file.check();
+    return this.#file;
   }
 
   #handleProblems(ticket: number, stretch: Stretch): void {
@@ -157,7 +175,7 @@ export class Lane {
       const line = stretch.line + kernel.call.countLines(stretch.start, fatal.recordStart);
       this.#fail(ticket, { ...complaint, input: this.#input, line });
     } else {
-      this.#report.skippedCount += problems.length;
+      addSkipped(this.#report.skipped, problems, kernel, { ...stretch, input: this.#inputsBefore + this.#input });
       this.#rejects?.add(ticket, this.#input, problems, kernel.bytes);
     }
   }
@@ -168,7 +186,8 @@ export class Lane {
   }
 
   #closeFile(): void {
-    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
-    this.#descriptor = undefined;
+    const file = this.#file;
+    this.#file = undefined;
+    file?.close();
   }
 }

@@ -1,6 +1,6 @@
-import { closeSync, createReadStream, openSync } from "node:fs";
 import { nowMs } from "../../common/clock.js";
-import { ioError } from "../../common/io-error.js";
+import type { FileVersion } from "../input/file-version.js";
+import { InputFile } from "../input/input-file.js";
 import { Source } from "../input/source.js";
 import type { PlannedInput, ReadPlan } from "../plan.js";
 import { createFeedMemory, Feed } from "./feed.js";
@@ -11,7 +11,6 @@ import { pumpStreams } from "./pump.js";
 import type { RecordKernel } from "./record-kernel.js";
 
 const PROGRESS_EVERY_MS = 250;
-const READ_BYTES = 2 ** 20;
 
 export interface RangeSetup {
   plan: Omit<ReadPlan, "inputs">;
@@ -21,7 +20,7 @@ export interface RangeSetup {
 
 /** The records between the seams after `start` and `end`. A file that must be decoded is one range, with no end. */
 export interface RangePart {
-  input: PlannedInput & { path: string };
+  input: PlannedInput & { path: string; version: FileVersion };
   inputsBefore: number;
   start: number;
   end: number;
@@ -51,8 +50,7 @@ export async function readRange(
   const range = { ...input, ...(isStream ? { path: undefined } : locate(part)), firstLine: 0 };
   const plan = { ...common, inputs: [range] };
   const feed = new Feed(createFeedMemory(plan));
-  const file = isStream ? createReadStream(input.path, { highWaterMark: READ_BYTES }) : undefined;
-  const source = file && new Source(input.name, file, encoding);
+  const source = isStream ? new Source(input.name, input, encoding) : undefined;
 
   let dueMs = nowMs() + PROGRESS_EVERY_MS;
   const consume = (): void => {
@@ -67,6 +65,7 @@ export async function readRange(
     const report = await (source
       ? Promise.race([running, pumpStreams([source], plan, feed).then(() => running)])
       : running);
+    if (source?.hasUnendedLine) report.unended.push(inputsBefore);
     const { failure } = report;
     const { start, end } = range;
     if (failure?.text === UNCLOSED_QUOTE.text && end < input.end) {
@@ -75,20 +74,13 @@ export async function readRange(
     return { ...report, start, next: { offset: end, line: feed.nextLine } };
   } finally {
     feed.stopAfter(-1);
-    file?.destroy();
   }
 }
 
 function locate({ input, start, end, isExact }: RangePart): { start: number; end: number } {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(input.path, "r");
+  return InputFile.use(input, ({ descriptor }) => {
     const first = isExact ? start : findSeam(descriptor, start, input.end, input.dialect);
     const last = end < input.end ? findSeam(descriptor, end, input.end, input.dialect) : input.end;
     return { start: first, end: Math.max(first, last) };
-  } catch (cause) {
-    throw ioError("read", input.name, cause);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
+  });
 }

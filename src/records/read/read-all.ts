@@ -4,7 +4,7 @@ import type { Source } from "../input/source.js";
 import type { ReadSettings } from "../options.js";
 import type { Planned } from "../plan.js";
 import type { Workspace } from "../workspace.js";
-import { accountForSkipped, checkPathsWereSeen, type ReadOutcome } from "./conclude.js";
+import { accountForSkipped, checkLastLines, checkPathsWereSeen, type ReadOutcome } from "./conclude.js";
 import { createFeedMemory, Feed } from "./feed.js";
 import type { LanePart, LaneReport, LaneSetup } from "./lane.js";
 import { failureError } from "./problems.js";
@@ -83,12 +83,13 @@ async function readOnThreads<Result extends { report: LaneReport }>(reading: Rea
 }
 
 async function conclude(
-  { workspace, planned, settings }: Pick<Reading<never>, "workspace" | "planned" | "settings">,
+  { workspace, sources, planned, settings }: Pick<Reading<never>, "workspace" | "sources" | "planned" | "settings">,
   reports: LaneReport[],
 ): Promise<ReadOutcome> {
   const { plan } = planned;
   const [failure] = reports.flatMap((report) => report.failure ?? []).sort((a, b) => a.ticket - b.ticket);
   if (failure) throw failureError(failure, plan.inputs[failure.input].name);
+  checkLastLines(sources, reports);
   workspace.endStage();
   await checkPathsWereSeen(planned, reports);
   return accountForSkipped(planned, settings, reports);

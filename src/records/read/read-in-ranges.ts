@@ -91,6 +91,7 @@ export async function readInRanges<Result extends { report: LaneReport }>(
       return;
     }
     if (report.failure) throw failureError({ ...report.failure, line: next.line + report.failure.line }, input.name);
+    for (const span of report.skipped.spans) span.line += next.line;
     next = { offset: report.next.offset, line: next.line + report.next.line };
     for (const piece of report.rejects?.pieces ?? [])
       Object.assign(piece, { input: inputsBefore, ticket: pieceCount++ });
@@ -118,16 +119,16 @@ function* cutRanges<Result>(
   { workspace, sources, planned: { plan } }: Reading<Result>,
   bytesLeft: number,
 ): Generator<Range<Result>, undefined> {
-  for (const [inputsBefore, { path, stats }] of sources.entries()) {
-    if (path === undefined || stats === undefined) continue;
-    const input = { ...plan.inputs[inputsBefore], path, headerBytes: undefined };
+  for (const [inputsBefore, { path, version }] of sources.entries()) {
+    if (path === undefined || version === undefined) continue;
+    const input = { ...plan.inputs[inputsBefore], path, version, headerBytes: undefined };
     let start = input.start;
     do {
       const evenChunks = Math.ceil(bytesLeft / (2 * workspace.executor.concurrency) / plan.chunkBytes);
       const length = Math.min(Math.max(evenChunks, FEWEST_CHUNKS), MOST_CHUNKS) * plan.chunkBytes;
       const end = input.end === Infinity ? Infinity : Math.min(start + length, input.end);
       const isExact = start === input.start;
-      const bytes = Math.min(end, stats.size) - (isExact ? 0 : start);
+      const bytes = Math.min(end, version.size) - (isExact ? 0 : start);
       yield { input, inputsBefore, start, end, isExact, bytes, readBytes: 0 };
       bytesLeft -= bytes;
       start = end;

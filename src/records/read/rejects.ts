@@ -1,6 +1,6 @@
-import { open } from "node:fs/promises";
 import { ScratchFile } from "../../common/scratch-file.js";
 import { CR, LF } from "../dialect.js";
+import { InputFile } from "../input/input-file.js";
 import type { ReadPlan } from "../plan.js";
 import type { NotedProblem } from "./problems.js";
 
@@ -40,7 +40,8 @@ export async function* readRejects(logs: RejectLog[], plan: ReadPlan): AsyncGene
     const header = plan.inputs[input].headerBytes;
     if (header && Buffer.compare(header, lastHeader) !== 0) yield header;
     lastHeader = header ?? lastHeader;
-    const file = await open(path);
-    yield (await file.read(Buffer.allocUnsafe(length), 0, length, offset).finally(() => file.close())).buffer;
+    const bytes = Buffer.allocUnsafe(length);
+    InputFile.use({ name: `the temporary file ${path}`, path, version: undefined }, (file) => file.read(bytes, offset));
+    yield bytes;
   }
 }

@@ -1,9 +1,8 @@
 import { transcode } from "node:buffer";
-import { closeSync, openSync } from "node:fs";
-import { readFully } from "../../common/bytes.js";
 import { invalidOption } from "../../common/errors.js";
 import { ioError } from "../../common/io-error.js";
 import { LF } from "../dialect.js";
+import { InputFile } from "../input/input-file.js";
 import { complaintOf, failureError, takeProblems } from "../read/problems.js";
 import { RecordKernel } from "../read/record-kernel.js";
 import { parseRows } from "../row-format.js";
@@ -70,17 +69,6 @@ function toRecords<Row>(names: string[], bytes: Buffer, lengthBytes: Buffer): Ro
 }
 
 function load({ input, bytes }: FilePart, target: Buffer): void {
-  let descriptor: number | undefined;
-  try {
-    if (bytes) {
-      target.set(bytes);
-    } else {
-      descriptor = openSync(input.path as string, "r");
-      readFully(descriptor, target, input.start);
-    }
-  } catch (cause) {
-    throw ioError("read", input.name, cause);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
+  if (bytes) target.set(bytes);
+  else InputFile.use(input, (file) => file.read(target, input.start));
 }

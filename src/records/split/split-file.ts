@@ -63,6 +63,7 @@ export function splitFile(
           recordsText(sources[place], input.start, input.totals),
           input,
           partBytes,
+          () => sources[place].growth !== "none",
         )) {
           const end = Math.min(offset + bytes.length, input.end);
           const range = { ...input, start: offset, end, firstLine, headerBytes: undefined };
@@ -70,6 +71,7 @@ export function splitFile(
         }
         kernel.release();
       }
+      for (const source of sources) source.checkLastLine();
     } finally {
       for (const source of sources) source.close();
     }

@@ -1,4 +1,5 @@
 import { invalidOption } from "../common/errors.js";
+import { redactMessage } from "../common/redact-url.js";
 import { parseCount } from "../common/units.js";
 import { matchName, parseColumnName } from "../records/columns.js";
 import { itemsOf, takeSuffixes } from "../records/expression.js";
@@ -66,11 +67,21 @@ export function parseTerms(options: AggregateOptions): Terms {
   return {
     keys,
     statistics,
-    filter: where === undefined ? undefined : parseFilter(where),
+    filter: where === undefined ? undefined : parseWhere(where),
     order,
     limit: limit === undefined ? Infinity : parseCount(limit, "--limit"),
     exactKeys: options.exactKeys ?? false,
   };
+}
+
+function parseWhere(where: string): Filter {
+  try {
+    return parseFilter(where);
+  } catch (error) {
+    // A syntax error cuts and marks its text, after which a password in it could not be found.
+    const hasSecret = typeof where === "string" && redactMessage(where) !== where;
+    throw hasSecret ? invalidOption(`--where is not understood: ${where}`) : error;
+  }
 }
 
 function findResult(typed: string, headings: string[], expressions: string[]): number {

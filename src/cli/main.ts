@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { MillraceError } from "../common/errors.js";
+import { invalidOption, MillraceError } from "../common/errors.js";
 import { addAggCommand } from "./agg.js";
 import { addDescribeCommand } from "./describe.js";
 import { addGenerateCommand } from "./generate.js";
@@ -29,8 +29,9 @@ const USAGE_CODES = ["INVALID_OPTION", "UNKNOWN_COLUMN"];
 async function exitCodeFor(error: unknown): Promise<number> {
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) return 0;
-    if (error.code !== "commander.help") report((await import("./usage-error.js")).explainUsageError(error, program));
-    return 2;
+    if (error.code === "commander.help") return 2;
+    const { explainUsageError } = await import("./usage-error.js");
+    return exitCodeFor(invalidOption(explainUsageError(error, program)));
   }
   if (!(error instanceof MillraceError)) throw error;
   const interrupted = signalExitCode();

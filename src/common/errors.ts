@@ -1,3 +1,5 @@
+import { redactMessage } from "./redact-url.js";
+
 export type ErrorCode =
   // The call or command line is wrong.
   | "INVALID_OPTION"
@@ -41,15 +43,20 @@ export interface ErrorPosition {
   index?: number;
 }
 
+/** Any argument may be a misplaced address, so its password is hidden here, for every message at once. */
 export class MillraceError extends Error {
   override readonly name = "MillraceError";
   declare readonly code: ErrorCode;
   declare readonly position: ErrorPosition | undefined;
 
   constructor(code: ErrorCode, message: string, details: { cause?: unknown; position?: ErrorPosition } = {}) {
-    super(message, details);
+    const { cause, position } = details;
+    const file = position?.file && redactMessage(position.file);
+    // A failed system call repeats the path in its own message.
+    const hidesFile = file !== position?.file && (cause as { syscall?: string })?.syscall !== undefined;
+    super(redactMessage(message), hidesFile ? {} : details);
     this.code = code;
-    this.position = details.position;
+    this.position = hidesFile ? { ...position, file } : position;
   }
 }
 

@@ -4,7 +4,7 @@ export { type ErrorCode, type ErrorPosition, MillraceError } from "./common/erro
 export * from "./connectors/index.js";
 export { type GenerateOptions, generate } from "./generate/generate.js";
 export * from "./merge/index.js";
-export type { OutputFormat } from "./output/row-output.js";
+export type { OutputFormat } from "./output/choose-format.js";
 export type { Output } from "./output/sink.js";
 export * from "./pool/index.js";
 export type { FormatOptions, Input, InputFormat, Notice, ReadOptions } from "./records/options.js";

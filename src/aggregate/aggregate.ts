@@ -1,8 +1,9 @@
 import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import { pulled } from "../common/pulled.js";
-import { chooseFormat, type OutputOptions, RowOutput } from "../output/row-output.js";
-import { writeOutput } from "../output/sink.js";
+import { chooseFormat, type OutputOptions } from "../output/choose-format.js";
+import { RowOutput } from "../output/row-output.js";
+import { isTerminal, writeOutput } from "../output/sink.js";
 import { deferStreamErrors } from "../records/input/source.js";
 import type { Input } from "../records/options.js";
 import { JOB_OPTIONS, withInputs } from "../records/read/with-inputs.js";
@@ -56,13 +57,14 @@ export async function writeAggregate(
 ): Promise<Summary> {
   checkOptions(options, ["output", "format", "chart", ...OPTIONS]);
   const terms = parseTerms(options);
-  const format = chooseFormat({ ...options, format: options.format ?? (options.chart ? "table" : undefined) });
+  const format = chooseFormat(options) ?? (options.chart || isTerminal(options.output) ? "table" : "csv");
   if (options.chart && (format !== "table" || terms.statistics.length === 0))
     throw invalidOption("--chart needs a table with a statistic");
   deferStreamErrors(inputs);
   return writeOutput(options.output, (write) =>
     withInputs(inputs, options, async (job) => {
-      const output = new RowOutput(format, headingsOf(terms), write, options.chart ? terms.keys.length : undefined);
+      const chartColumn = options.chart ? terms.keys.length : undefined;
+      const output = new RowOutput(format, headingsOf(terms), write, { chartColumn });
       const summary = await runAggregation(job, terms, output);
       await output.end();
       return summary;

@@ -1,5 +1,6 @@
 import { type Description, describe } from "../aggregate/describe.js";
-import { chooseFormat, type OutputOptions, RowOutput } from "../output/row-output.js";
+import { chooseFormat, type OutputOptions } from "../output/choose-format.js";
+import { RowOutput } from "../output/row-output.js";
 import { pathOf, writeOutput } from "../output/sink.js";
 import type { Input, ReadOptions } from "../records/options.js";
 import { formatRows } from "../records/row-format.js";
@@ -11,20 +12,20 @@ const TABLE_CELL_CHARACTERS = 32;
 
 export async function writeDescription(inputs: Input[], options: ReadOptions & OutputOptions): Promise<void> {
   const { output: target, format: asked, ...reading } = options;
-  const format = chooseFormat({ output: target, format: asked ?? (pathOf(target) ? undefined : "table") });
-  const description = await describe(inputs, reading);
+  const format = chooseFormat({ output: target, format: asked }) ?? (pathOf(target) ? "csv" : "table");
   const cellOf = (value: string | null): string => {
     const characters = [...(value ?? "")];
     const isCut = format === "table" && characters.length > TABLE_CELL_CHARACTERS;
     return isCut ? `${characters.slice(0, TABLE_CELL_CHARACTERS - 1).join("")}…` : (value ?? "");
   };
-  const rows = description.columns.map(({ name, kind, missing, min, max, example }) => [
-    name,
-    kind,
-    missing,
-    ...[min, max, example].map(cellOf),
-  ]);
   await writeOutput(target, async (write) => {
+    const description = await describe(inputs, reading);
+    const rows = description.columns.map(({ name, kind, missing, min, max, example }) => [
+      name,
+      kind,
+      missing,
+      ...[min, max, example].map(cellOf),
+    ]);
     // Other formats hold nothing but the columns, for programs to read.
     if (format === "table") await write(`${summaryOf(description)}\n\n`);
     else report(summaryOf(description));

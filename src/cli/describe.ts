@@ -19,7 +19,7 @@ export function addDescribeCommand(program: Command): void {
       ]);
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeDescription(inputs, options)));
     });
-  addResourceOptions(addOutputOptions(addInputOptions(command), "by -o's extension, else a table"));
+  addResourceOptions(addOutputOptions(addInputOptions(command), "a table, or with -o by its extension, else csv"));
   addClusterOptions(command);
   addExamples(command, ["describe export.csv", "describe app.jsonl.gz --format jsonl"]);
 }

@@ -11,6 +11,7 @@ export function addGenerateCommand(program: Command): void {
     .option("--rows <count>", "such as 1000 or 1e9", "1000")
     .option("--seed <number>", "(default: 1)")
     .option("-o, --output <file>", "write here, whole or not at all")
+    .option("--format <format>", "table, csv, tsv, jsonl or excel (default: by -o's extension, else the workload's)")
     .option("--threads <count>", "(default: the cores)")
     .option("--quiet", "show no progress")
     .action(async (workload: WorkloadName, flags: Omit<GenerateOptions, "output">) => {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { invalidOption } from "../common/errors.js";
 import { escapeControls } from "../common/escape-controls.js";
 import type { FileFlags } from "./file-command.js";
 import { addClusterOptions, addExamples, addResourceOptions } from "./shared-options.js";
@@ -13,12 +14,16 @@ export function addOneBrcCommand(program: Command): void {
     .action(async (files: string[], flags: FileFlags) => {
       const { withFiles, withTerminal } = await import("./file-command.js");
       const { oneBrc } = await import("../aggregate/one-brc.js");
-      const { writeOutput } = await import("../output/sink.js");
+      const { chooseFormat } = await import("../output/choose-format.js");
+      const { isTerminal, writeOutput } = await import("../output/sink.js");
       await withFiles(files, (inputs) =>
         withTerminal(flags, async ({ output, ...options }) => {
-          const result = await oneBrc(inputs, options);
-          const isShown = (output as { isTTY?: boolean }).isTTY;
-          await writeOutput(output, (write) => write(`${isShown ? escapeControls(result) : result}\n`));
+          if (chooseFormat({ output }))
+            throw invalidOption(`cannot write ${output}: 1brc gives one line of text, so use .txt, or agg for a table`);
+          await writeOutput(output, async (write) => {
+            const result = await oneBrc(inputs, options);
+            await write(`${isTerminal(output) ? escapeControls(result) : result}\n`);
+          });
         }),
       );
     });

@@ -37,5 +37,5 @@ export function addOrderOptions(command: Command): Command {
 }
 
 export function addFileOptions(command: Command): Command {
-  return addResourceOptions(addOutputOptions(addInputOptions(command), "the input's"));
+  return addResourceOptions(addOutputOptions(addInputOptions(command), "by -o's extension, else the input's"));
 }

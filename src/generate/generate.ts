@@ -1,12 +1,14 @@
 import { parseCount } from "../common/units.js";
 import { untilAborted } from "../common/until-aborted.js";
+import { chooseFormat, type OutputFormat } from "../output/choose-format.js";
+import { RowOutput } from "../output/row-output.js";
 import { type Output, writeOutput } from "../output/sink.js";
 import { ownTask } from "../pool/own-task.js";
 import { splitRange } from "../pool/split.js";
 import { checkChoice } from "../records/options.js";
 import { type ResourceOptions, Workspace } from "../records/workspace.js";
 import { generateRows, type Recipe } from "./tasks.js";
-import { WORKLOADS, type WorkloadName } from "./workloads.js";
+import { WORKLOADS, type Workload, type WorkloadName } from "./workloads.js";
 
 /** Each part has its own stream of random numbers, so this is part of what a seed means. */
 const PART_ROWS = 2 ** 16;
@@ -17,16 +19,23 @@ export interface GenerateOptions
   /** The same seed gives the same bytes. Defaults to 1. */
   seed?: number;
   output: Output;
+  /** By default, the format that the output's extension names, or else the workload's own. */
+  format?: OutputFormat;
 }
 
 /** Writes a made-up input. */
 export async function generate(workload: WorkloadName, options: GenerateOptions): Promise<void> {
   checkChoice(workload ?? "", "generate", Object.keys(WORKLOADS));
   const rows = parseCount(options.rows, "--rows");
-  const shared: Recipe = { workload, rows, seed: parseCount(options.seed ?? 1, "--seed") };
+  const seed = parseCount(options.seed ?? 1, "--seed");
+  const { columns, delimiter, headerEnd, rowBytes, syntax }: Workload = WORKLOADS[workload];
+  const format = chooseFormat(options, { syntax, delimiter });
   const task = ownTask({ generateRows });
   await writeOutput(options.output, (write) =>
     Workspace.use(options, async (workspace) => {
+      const converted =
+        format && new RowOutput(format, columns, write, { hasHeader: syntax === "jsonl" || !!headerEnd });
+      const shared: Recipe = { workload, rows, seed, rowFormat: converted?.rowFormat };
       let [bytes, doneRows] = [0, 0];
       workspace.progress = () => ({
         stage: "writing",
@@ -36,14 +45,15 @@ export async function generate(workload: WorkloadName, options: GenerateOptions)
       const onResult = (text: Uint8Array): Promise<void> => {
         bytes += text.length;
         doneRows = Math.min(doneRows + PART_ROWS, rows);
-        return untilAborted(write(text), workspace.signal);
+        return untilAborted(converted ? converted.add(text) : write(text), workspace.signal);
       };
-      await write(WORKLOADS[workload].header);
+      if (headerEnd && !converted) await write(columns.join(delimiter) + headerEnd);
       const parts = splitRange(rows, { size: PART_ROWS })(1);
       await workspace.execute(
         { task, shared, parts, ordered: true, onResult },
-        workspace.threadsFor(rows * WORKLOADS[workload].rowBytes) === 0,
+        workspace.threadsFor(rows * rowBytes) === 0,
       );
+      await converted?.end();
     }),
   );
 }

@@ -1,11 +1,14 @@
 // Made-up inputs, shaped like the data that people group and sort.
+import type { Dialect } from "../records/dialect.js";
 import type { Random } from "./random.js";
 import { asBytes, type TextBuilder } from "./text-builder.js";
 
 export type RowWriter = (out: TextBuilder, random: Random, row: number) => void;
 
-export interface Workload {
-  header: string;
+export interface Workload extends Pick<Dialect, "syntax" | "delimiter"> {
+  columns: string[];
+  /** What ends the header, if there is one. */
+  headerEnd?: string;
   /** No row is longer. */
   rowBytes: number;
   /** `random` gives the same numbers for every part of one file. */
@@ -40,7 +43,9 @@ function makeNames(random: Random, count: number, length: () => number): string[
 
 function stations(count: number, length: (random: Random) => number): Workload {
   return {
-    header: "",
+    syntax: "delimited",
+    delimiter: ";",
+    columns: ["name", "value"],
     rowBytes: 108,
     prepare(fixed) {
       const names = makeNames(fixed, count, () => Math.floor(length(fixed))).map((name) => `${name};`);
@@ -94,7 +99,10 @@ export const WORKLOADS = {
 
   /** The group-by table of db-benchmark. */
   groups: {
-    header: "id1,id2,id3,id4,id5,id6,v1,v2,v3\n",
+    syntax: "delimited",
+    delimiter: ",",
+    columns: ["id1", "id2", "id3", "id4", "id5", "id6", "v1", "v2", "v3"],
+    headerEnd: "\n",
     rowBytes: 72,
     prepare(_, rowCount) {
       const many = Math.min(Math.max(Math.floor(rowCount / 100), 1), 2 ** 30);
@@ -126,7 +134,10 @@ export const WORKLOADS = {
 
   /** CRLF, with commas, quotes and line breaks inside quoted fields. */
   orders: {
-    header: "id,customer,region,sku,quantity,amount,note\r\n",
+    syntax: "delimited",
+    delimiter: ",",
+    columns: ["id", "customer", "region", "sku", "quantity", "amount", "note"],
+    headerEnd: "\r\n",
     rowBytes: 160,
     prepare(fixed) {
       const words = makeNames(fixed, 5000, () => 4 + fixed.below(6));
@@ -167,7 +178,9 @@ export const WORKLOADS = {
 
   /** Nested JSON Lines from a web server; one in twenty has an error too. */
   requests: {
-    header: "",
+    syntax: "jsonl",
+    delimiter: "\n",
+    columns: ["time", "req.method", "req.path", "res.status", "ms", "error"],
     rowBytes: 240,
     prepare(fixed) {
       const [routes, time] = [makeRoutes(fixed), clock()];
@@ -192,7 +205,9 @@ export const WORKLOADS = {
 
   /** Plain lines in time order. */
   logs: {
-    header: "",
+    syntax: "lines",
+    delimiter: "\n",
+    columns: ["line"],
     rowBytes: 120,
     prepare(fixed) {
       const [routes, time] = [makeRoutes(fixed), clock()];

@@ -1,4 +1,5 @@
 import { invalidOption } from "../common/errors.js";
+import { checkCompression } from "../common/output-name.js";
 import { parseCount, parseSize } from "../common/units.js";
 import { checkTimezone } from "./kernel/calendar.js";
 import { MAX_RECORD_BYTES } from "./limits.js";
@@ -95,6 +96,7 @@ export function checkReadOptions(options: ReadOptions): ReadSettings {
   checkChoice(decimal, "--decimal", [".", ","]);
   checkChoice(onError, "--on-error", ["fail", "skip"]);
   if (rejects !== undefined && onError === "fail") throw invalidOption("--rejects needs --on-error skip");
+  if (rejects !== undefined) checkCompression(rejects);
   if (encoding !== undefined) checkEncoding(encoding);
   return {
     ...options,

@@ -1,6 +1,6 @@
 import { invalidOption } from "../common/errors.js";
 import { parseCount } from "../common/units.js";
-import { chooseFormat, type OutputFormat } from "../output/row-output.js";
+import type { OutputFormat } from "../output/choose-format.js";
 import type { Output } from "../output/sink.js";
 import { itemsOf, type Suffixed, takeSuffixes } from "../records/expression.js";
 import { checkChoice, type ReadOptions } from "../records/options.js";
@@ -17,7 +17,7 @@ interface OrderOptions extends ReadOptions, ResourceOptions {
   /** Implies `unique`. */
   keep?: "first" | "last";
   limit?: number | string;
-  /** By default, records keep their bytes. */
+  /** By default, the format that the output's extension names. Without one, records keep their bytes. */
   format?: OutputFormat;
 }
 
@@ -68,14 +68,12 @@ export interface Terms {
   isCheck?: boolean;
 }
 
-export function parseTerms(options: OrderOptions & { output?: Output }): Terms {
+export function parseTerms(options: OrderOptions): Terms {
   const { unique = false, format, limit } = options;
   if (options.executor && !options.executor.inProcess)
     throw invalidOption("sort and merge run on this machine's threads, not on a cluster");
   const kept = options.keep ?? (typeof unique === "boolean" ? undefined : unique);
   checkChoice(kept, "--keep", ["first", "last"]);
-  // Refuses an unknown format, and a name that promises one which cannot be written.
-  chooseFormat({ output: options.output ?? "", format });
   return {
     keys: itemsOf(options.by, "--by").map(takeSuffixes),
     reverse: options.reverse ?? false,

@@ -5,7 +5,8 @@ import { deferStreamErrors } from "../records/input/source.js";
 import type { Input, ReadOptions } from "../records/options.js";
 import { type OpenJob, withInputs } from "../records/read/with-inputs.js";
 import type { ResourceOptions } from "../records/workspace.js";
-import { type Arranged, arrange } from "./arrange.js";
+import type { Arranged } from "./arrange.js";
+import { arrangeForOutput } from "./arrange-for-output.js";
 import type { OrderSummary, Terms } from "./options.js";
 
 /** The bytes may be overwritten once this resolves. */
@@ -21,21 +22,17 @@ export function writeOrdered(
   deferStreamErrors(inputs);
   return writeOutput(options.output, (write) =>
     withInputs(inputs, options, async (job) => {
-      const arranged = await arrange(job, terms);
+      const { arranged, format } = await arrangeForOutput(job, terms, inputs, options.output);
       const { conversion } = arranged;
-      const converted =
+      const rowOutput =
         conversion &&
-        terms.format &&
-        new RowOutput(
-          terms.format,
-          terms.format === "jsonl" ? distinctNames(conversion.names) : conversion.names,
-          write,
-        );
-      if (converted) arranged.arrangement.rowFormat = converted.rowFormat;
-      const isBare = !conversion?.hasHeader && (terms.format === "csv" || terms.format === "tsv");
-      const rowOutput = isBare ? undefined : converted;
+        format &&
+        new RowOutput(format, format === "jsonl" ? distinctNames(conversion.names) : conversion.names, write, {
+          hasHeader: conversion.hasHeader,
+        });
+      if (rowOutput) arranged.arrangement.rowFormat = rowOutput.rowFormat;
       // The header waits for the first rows, so that a job that fails before them writes nothing.
-      let header = converted ? undefined : arranged.header;
+      let header = rowOutput ? undefined : arranged.header;
       const add: AddRows = async (rows) => {
         if (header) await write(header);
         header = undefined;

@@ -15,6 +15,8 @@ export interface Race {
   prepare?: (contender: string) => unknown;
   /** Turns what a contender returned into the thing to compare, off the clock. */
   digest?: (returned: never) => unknown;
+  /** What two commits must agree on, where that is not the digest: the hash of a file in place of its path. */
+  fingerprint?: (returned: never) => unknown;
   /** Defaults to deep equality. */
   agree?: (ours: never, theirs: never) => boolean | Promise<boolean>;
 }
@@ -27,7 +29,6 @@ export interface Outcome {
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);
-const filter = new RegExp(process.argv[3] ?? "");
 
 export const outcomes: Outcome[] = [];
 
@@ -38,22 +39,37 @@ export function scaled(size: number): number {
 
 /** Whether the command line asks for this race; check it before costly set-up. */
 export function isWanted(name: string): boolean {
-  return filter.test(name);
+  return new RegExp(process.argv[3] ?? "").test(name);
+}
+
+let runRace = racePeers;
+
+/** Changes what the suites' races do. */
+export function replaceRunner(runner: (entry: Race) => Promise<void>): void {
+  runRace = runner;
+}
+
+export async function race(entry: Race): Promise<void> {
+  if (isWanted(entry.name)) await runRace(entry);
+}
+
+export async function takeTurn(entry: Race, name: string, run: Contender): Promise<{ ms: number; returned: unknown }> {
+  await entry.prepare?.(name);
+  const start = performance.now();
+  const returned = await run();
+  return { ms: performance.now() - start, returned };
 }
 
 /** Runs the contenders in turn, fails if their results differ, and prints the ratio of their best times. */
-export async function race(entry: Race): Promise<void> {
-  if (!isWanted(entry.name)) return;
+async function racePeers(entry: Race): Promise<void> {
   const { digest = (returned: unknown) => returned, agree = isDeepStrictEqual } = entry;
   const contenders = Object.entries({ millrace: entry.millrace, ...entry.peers });
   const bestMs: Record<string, number> = {};
   let expected: unknown;
   for (let round = 0; round < ROUNDS; round++) {
     for (const [name, run] of contenders) {
-      await entry.prepare?.(name);
-      const start = performance.now();
-      const returned = await run();
-      bestMs[name] = Math.min(bestMs[name] ?? Infinity, performance.now() - start);
+      const { ms, returned } = await takeTurn(entry, name, run);
+      bestMs[name] = Math.min(bestMs[name] ?? Infinity, ms);
       if (round > 0) continue;
       const result = await digest(returned as never);
       if (name === "millrace") expected = result;

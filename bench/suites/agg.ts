@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { PolarsJob } from "../files/polars.js";
-import { CLI, compiled, DATA, generated, node, peakMiB, prepared, sameRows, shell } from "../files/support.js";
+import { CLI, compiled, DATA, generated, hashOf, node, peakMiB, prepared, sameRows, shell } from "../files/support.js";
 import { isWanted, race, scaled } from "../harness.js";
 
 interface Workload {
@@ -252,6 +252,7 @@ for (const workload of WORKLOADS) {
     peers,
     prepare: (turn) => prepare(turn === "millrace" ? "command" : turn),
     agree: sameRows,
+    fingerprint: hashOf,
   });
   if (["stations", "few groups", "many groups", "small"].includes(name)) {
     await race({
@@ -260,6 +261,7 @@ for (const workload of WORKLOADS) {
       peers: { command },
       prepare: (turn) => prepare(turn === "millrace" ? "library" : turn),
       agree: sameRows,
+      fingerprint: hashOf,
     });
   }
 }

@@ -3,6 +3,7 @@
 import { type MergeOptions, merge, mergeAsync, mergeBatches, mergeBatchesAsync } from "millrace/merge";
 import { Heap } from "mnemonist";
 import { type Contender, isWanted, race, scaled } from "../harness.js";
+import { random } from "../random.js";
 
 type Compare<Value> = (a: Value, b: Value) => number;
 /** Reduces a value to a number for the checksum. */
@@ -24,12 +25,6 @@ const byNumber: Compare<number> = (a, b) => a - b;
 const byInteger: Compare<number> = (a, b) => (a < b ? -1 : +(a > b));
 const byText: Compare<string> = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
 const byTime: Compare<Row> = (a, b) => a.at - b.at;
-
-let state = 1;
-function random(): number {
-  state = (state * 48271) % 2147483647;
-  return state / 2147483647;
-}
 
 function times<Item>(length: number, make: (index: number) => Item): Item[] {
   return Array.from({ length }, (_, index) => make(index));

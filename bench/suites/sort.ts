@@ -86,7 +86,7 @@ for (const { name, target, input, by, gnuKey, column, memoryMiB } of SORTS.filte
   const millrace = contender("millrace", (output) =>
     node(CLI, "sort", path, "--by", by, "--memory", memory, "-o", output),
   );
-  await race({ name, target, millrace, peers, prepare, agree });
+  await race({ name, target, millrace, peers, prepare, agree, fingerprint: hashOf });
 }
 
 // These times are all in one zone and all differ, so GNU sort gets the same order in its fastest way, by whole lines.
@@ -115,7 +115,7 @@ for (const { name, target, inputs, options, gnuOptions } of MERGES.filter((merge
   const paths = inputs();
   const millrace = contender("millrace", (output) => node(CLI, "merge", ...paths, ...options, "-o", output));
   const gnu = contender("GNU sort", (output) => shell('exec sort -m -s "$@"', ...gnuOptions, "-o", output, ...paths));
-  await race({ name, target, millrace, peers: { "GNU sort": gnu }, prepare, agree });
+  await race({ name, target, millrace, peers: { "GNU sort": gnu }, prepare, agree, fingerprint: hashOf });
 }
 
 if (isWanted("peak memory")) {

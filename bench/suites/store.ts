@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isWanted, type Race, race, scaled } from "../harness.js";
+import { random, randomBytes } from "../random.js";
 import { type BenchEvent, type Contender, DURABLE_PEERS, millrace, type Opener, PEERS } from "../store/contenders.js";
 
 interface Workload {
@@ -32,8 +32,8 @@ function callsOf(workload: Workload): BenchEvent[][] {
   const count = Math.ceil(events / perCall);
   const made = Array.from({ length: Math.min(count, 1e5 / perCall) }, () =>
     Array.from({ length: perCall }, () => {
-      const topicNumber = Math.floor(Math.random() * names.length);
-      const start = Math.floor(Math.random() * (noise.length - bytes));
+      const topicNumber = Math.floor(random() * names.length);
+      const start = Math.floor(random() * (noise.length - bytes));
       return { topic: names[topicNumber], topicNumber, data: noise.subarray(start, start + bytes) };
     }),
   );

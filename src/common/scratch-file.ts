@@ -24,13 +24,23 @@ export class ScratchFile {
       for (let done = 0; done < bytes.length; ) done += writeSync(this.#descriptor, bytes, done);
       this.length += bytes.length;
     } catch (cause) {
-      throw ioError("write temporary files, which --tmp moves, in", this.#folder, cause);
+      throw this.#error(cause);
     }
   }
 
   /** A later `append` opens it again. */
   close(): void {
-    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    const descriptor = this.#descriptor;
     this.#descriptor = undefined;
+    try {
+      if (descriptor !== undefined) closeSync(descriptor);
+    } catch (cause) {
+      // A network file system may report a failed write only now.
+      throw this.#error(cause);
+    }
+  }
+
+  #error(cause: unknown): Error {
+    return ioError("write temporary files, which --tmp moves, in", this.#folder, cause);
   }
 }

@@ -74,11 +74,15 @@ describe.runIf(process.platform === "linux")("a failed call ends the job with a 
     }
   });
 
-  test.each(["open 1", "read 2"])("a worker that dies at its %s", async (call) => {
-    const folder = folderOfInputs();
+  test.each([
+    ["an input goes just before a worker opens it", "open 1 delete", "long.csv: no such file"],
+    ["a worker dies as it opens an input", "open 1 exit", "exit code 7"],
+    ["a worker dies as it reads", "read 2 exit", "exit code 7"],
+  ])("%s", async (_, fault, message) => {
+    const folder = realpathSync(scratchFolder());
     writeFileSync(join(folder, "long.csv"), `k,v\n${"a,1\n".repeat(3e7)}`);
-    const run = await runWithFault("agg long.csv --by k --threads 3 -o out.csv".split(" "), folder, `${call} exit`);
-    expect(run).toMatchObject({ status: 1, files: {}, stderr: expect.stringContaining("exit code 7") });
+    const run = await runWithFault("agg long.csv --by k --threads 3 -o out.csv".split(" "), folder, fault);
+    expect([run.status, run.files, run.stderr]).toEqual([1, {}, expect.stringContaining(message)]);
   });
 });
 

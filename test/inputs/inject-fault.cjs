@@ -1,5 +1,6 @@
 // Preloaded into every thread of the command. FAULT is "open", "read" or "write", then the number of the call that fails,
-// counted over all threads and only for files below FAULT_FOLDER. With "exit" after them, that call ends its worker instead.
+// counted over all threads and only for files below FAULT_FOLDER. A third word counts only the workers' calls:
+// with "exit" that call ends its worker, and with "delete" the file is deleted just before it.
 const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 const { resolve } = require("node:path");
@@ -19,10 +20,11 @@ function pathOf(file) {
 }
 
 function faultFor(file) {
-  if (!pathOf(file).startsWith(process.env.FAULT_FOLDER) || (manner === "exit" && isMainThread)) return undefined;
+  if (!pathOf(file).startsWith(process.env.FAULT_FOLDER) || (manner && isMainThread)) return undefined;
   if (Atomics.add(calls, 0, 1) + 1 !== Number(nth)) return undefined;
   writeSync(2, "injected\n");
   if (manner === "exit") process.exit(7);
+  if (manner === "delete") return void fs.unlinkSync(pathOf(file));
   return Object.assign(new Error("i/o error"), { code: "EIO", errno: -5 });
 }
 

@@ -86,7 +86,7 @@ export class InputFile {
     try {
       this.check();
     } finally {
-      closeSync(this.descriptor);
+      this.#attempt(() => closeSync(this.descriptor));
     }
   }
 

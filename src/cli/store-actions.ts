@@ -68,6 +68,10 @@ export async function trim(folder: string, names: string[], flags: TrimFlags): P
   });
 }
 
+export function backup(folder: string, copy: string, salvage: boolean | undefined): Promise<void> {
+  return withStore(folder, { readOnly: true, salvage }, (store, signal) => store.backup(copy, { signal }));
+}
+
 async function withStore(
   folder: string,
   options: StoreOptions,

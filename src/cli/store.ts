@@ -60,4 +60,14 @@ export function addStoreCommand(program: Command): void {
     .action(async (folder: string, topics: string[], flags: TrimFlags) =>
       (await actions()).trim(folder, topics, flags),
     );
+
+  store
+    .command("backup")
+    .description("copy the store as it is now, beside any writer; the copy is whole or absent")
+    .argument("<folder>", "the store")
+    .argument("<copy>", "a folder that is missing or empty")
+    .option("--salvage", "copy in spite of a damaged or missing log, giving up the appends from the damage on")
+    .action(async (folder: string, copy: string, { salvage }: { salvage?: true }) =>
+      (await actions()).backup(folder, copy, salvage),
+    );
 }

@@ -13,7 +13,7 @@ export interface Session {
   close(): Promise<void>;
   columnFamily(name: string): Session;
   flush(): Promise<void>;
-  compact(): Promise<void>;
+  compact(options: { bottommostLevelCompaction: number }): Promise<void>;
   currentWalFile(): Promise<{ number: number }>;
 }
 

@@ -4,7 +4,8 @@ import { createRequire } from "node:module";
 import { MillraceError } from "../common/errors.js";
 import { importOptional } from "../common/import-optional.js";
 import type { Addon, Handle, NativeError, PageCallback, Session, SessionConstructor } from "./binding-types.js";
-import { nativeError } from "./native-error.js";
+import { explainNoBuild, nativeError } from "./native-error.js";
+import { withSeekErrors } from "./reverse-cursor.js";
 import { Shared } from "./shared.js";
 
 export interface Entry {
@@ -49,6 +50,12 @@ const NO_BYTES = Buffer.alloc(0);
 const UNBOUNDED = NO_BYTES;
 const RECOVER_PAST_TORN_TAIL = 0;
 const RECOVER_UP_TO_DAMAGE = 2;
+const FORCE_BOTTOMMOST = 2;
+
+/** Call it before making a folder, so that a missing package or build leaves nothing behind. */
+export async function loadPackage(): Promise<SessionConstructor> {
+  return (await importOptional(`${PACKAGE}@3.18.1`, () => import(PACKAGE)).catch(explainNoBuild)).default;
+}
 
 export class Binding {
   readonly folder: string;
@@ -59,12 +66,14 @@ export class Binding {
   readonly #use: Shared<undefined>;
   readonly #unused: Promise<void>;
   readonly #cursors = new Set<Cursor>();
+  readonly #closingCursors = new Set<Promise<void>>();
+  readonly #snapshots = new Set<Handle>();
   #closing: Promise<void> | undefined;
 
   static async open(folder: string, { readOnly, families, salvage, ...tuning }: BindingOptions): Promise<Binding> {
-    const loaded = await importOptional(`${PACKAGE}@3.18.1`, () => import(PACKAGE));
+    const Session = await loadPackage();
     const addon: Addon = createRequire(createRequire(import.meta.url).resolve(PACKAGE))("./binding.js");
-    const session = new (loaded.default as SessionConstructor)(folder, {
+    const session = new Session(folder, {
       ...tuning,
       readOnly,
       createIfMissing: !readOnly,
@@ -136,14 +145,19 @@ export class Binding {
 
   snapshot(): NativeSnapshot {
     this.throwIfClosed();
-    return new Shared(this.#addon.snapshotCreate(this.#db), (handle) => {
-      // Closing frees every snapshot that is left.
-      if (!this.#closing) this.#addon.snapshotDestroy(handle);
-    });
+    const handle = this.#addon.snapshotCreate(this.#db);
+    this.#snapshots.add(handle);
+    return new Shared(handle, () => this.#freeSnapshot(handle));
   }
 
   /** `maxCount` is the most that one `read` will ask for. */
   cursor(family: Family, range: KeyRange, snapshot: NativeSnapshot, maxCount: number): Cursor {
+    const cursor = this.#nativeCursor(family, range, snapshot, maxCount);
+    if (!range.reverse) return cursor;
+    return withSeekErrors(cursor, range, this.folder, (bounds) => this.#nativeCursor(family, bounds, snapshot, 1));
+  }
+
+  #nativeCursor(family: Family, range: KeyRange, snapshot: NativeSnapshot, maxCount: number): Cursor {
     this.throwIfClosed();
     snapshot.retain();
     const addon = this.#addon;
@@ -184,6 +198,7 @@ export class Binding {
         addon.iteratorClose(iterator);
       });
       this.#cursors.delete(cursor);
+      this.#closingCursors.delete(closing as Promise<void>);
       snapshot.release();
       this.#use.release();
     };
@@ -195,7 +210,13 @@ export class Binding {
         busy = page;
         return page;
       },
-      close: () => (closing ??= close()),
+      close: () => {
+        if (!closing) {
+          closing = close();
+          this.#closingCursors.add(closing);
+        }
+        return closing;
+      },
     };
     this.#cursors.add(cursor);
     this.#use.retain();
@@ -209,13 +230,17 @@ export class Binding {
     });
   }
 
-  /** Moves a family's recent writes from the log to a table file, or rewrites all of its tables. */
-  maintain(work: "flush" | "compact", family: string): Promise<void> {
-    return this.#call(work, (resolve, reject) => {
-      const session = this.#session.columnFamily(family);
-      session[work]()
-        .finally(() => session.close())
-        .then(resolve, reject);
+  /** Moves a family's recent writes from the log to a table file. */
+  flush(family: string): Promise<void> {
+    return this.#inFamily("flush", family, (session) => session.flush());
+  }
+
+  /** Rewrites all of a family's tables, even the last level's, where deleted keys stay if a snapshot could see them. */
+  compact(family: string): Promise<void> {
+    return this.#inFamily("compact", family, async (session) => {
+      // A scan that has just ended keeps its snapshot until its cursor has closed.
+      await Promise.all(this.#closingCursors);
+      await session.compact({ bottommostLevelCompaction: FORCE_BOTTOMMOST });
     });
   }
 
@@ -233,7 +258,22 @@ export class Binding {
     for (const cursor of this.#cursors) void cursor.close();
     this.#use.release();
     await this.#unused;
+    // After a cursor has failed to open, the addon frees no snapshots, and RocksDB then stays open and keeps its lock.
+    for (const handle of this.#snapshots) this.#freeSnapshot(handle);
     await this.#session.close();
+  }
+
+  #freeSnapshot(handle: Handle): void {
+    if (this.#snapshots.delete(handle)) this.#addon.snapshotDestroy(handle);
+  }
+
+  #inFamily(action: string, family: string, work: (session: Session) => Promise<void>): Promise<void> {
+    return this.#call(action, (resolve, reject) => {
+      const session = this.#session.columnFamily(family);
+      work(session)
+        .finally(() => session.close())
+        .then(resolve, reject);
+    });
   }
 
   async #call<Result = void>(

@@ -1,10 +1,11 @@
 import { checkOptions } from "../common/check-options.js";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import { type Binding, closedError, type NativeSnapshot, type Operation } from "./binding.js";
-import { checkPath, openFolder } from "./folder.js";
-import { LogSyncer } from "./log-syncer.js";
+import { checkPath } from "./files.js";
+import { openReadOnly, openWritable } from "./folder.js";
 import { type Bytes, copyBytes, parseFlag } from "./options.js";
 import { type FamilyOption, Snapshot, View } from "./view.js";
+import type { WritableFolder } from "./writable-folder.js";
 
 export interface DatabaseOptions {
   /** Column families to create if they are missing. Those that exist are always opened. */
@@ -39,32 +40,32 @@ export async function openDatabase(path: string, options: DatabaseOptions = {}):
   }
   const readOnly = parseFlag(options.readOnly, "readOnly", false);
   const sync = parseFlag(options.sync, "sync", true);
-  const binding = await openFolder(path, {
-    readOnly,
+  const create = parseFlag(options.create, "create", true);
+  const settings = {
     families,
     signal,
-    create: parseFlag(options.create, "create", true),
     salvage: parseFlag(options.salvage, "salvage", false),
     blockCache: true,
     tableBlockSize: 8 * 2 ** 10,
     writeBufferSize: 64 * 2 ** 20,
-  });
-  return new Database(binding, readOnly, sync);
+  };
+  if (readOnly) return new Database(await openReadOnly(path, settings), undefined, sync);
+  const writable = await openWritable(path, { ...settings, create });
+  return new Database(writable.binding, writable, sync);
 }
 
 export class Database extends View implements AsyncDisposable {
-  readonly #readOnly: boolean;
+  /** Absent if the database is read-only. */
+  readonly #writable: WritableFolder | undefined;
   readonly #syncsEachWrite: boolean;
-  readonly #log: LogSyncer;
   /** The last write that was asked for. Each waits for the one before, since the binding's threads keep no order. */
   #lastWrite: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
 
-  constructor(binding: Binding, readOnly: boolean, sync: boolean) {
+  constructor(binding: Binding, writable: WritableFolder | undefined, sync: boolean) {
     super({ binding, families: binding.families, readers: new Set() });
-    this.#readOnly = readOnly;
+    this.#writable = writable;
     this.#syncsEachWrite = sync;
-    this.#log = new LogSyncer(binding);
   }
 
   get families(): string[] {
@@ -101,13 +102,13 @@ export class Database extends View implements AsyncDisposable {
 
   /** Resolves once every earlier write is on disk. Needed only with `sync: false`. */
   async sync(): Promise<void> {
-    return this.#inTurn(() => this.#log.sync());
+    return this.#inTurn(({ log }) => log.sync());
   }
 
   /** Rewrites the table files, which gives back the space of deleted keys. */
   async compact(): Promise<void> {
     return this.#inTurn(async () => {
-      for (const name of this.families) await this.context.binding.maintain("compact", name);
+      for (const name of this.families) await this.context.binding.compact(name);
     });
   }
 
@@ -145,13 +146,14 @@ export class Database extends View implements AsyncDisposable {
 
   async #apply(operations: Operation[]): Promise<void> {
     await this.#inTurn(() => this.context.binding.write(operations));
-    if (this.#syncsEachWrite) await this.#log.sync();
+    if (this.#syncsEachWrite) await this.#writable?.log.sync();
   }
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  #inTurn(work: (writable: WritableFolder) => Promise<void>): Promise<void> {
     this.#throwIfClosed();
-    if (this.#readOnly) throw readOnlyError(this.context.binding.folder);
-    const turn = this.#lastWrite.then(work);
+    const writable = this.#writable;
+    if (!writable) throw readOnlyError(this.context.binding.folder);
+    const turn = this.#lastWrite.then(() => work(writable));
     this.#lastWrite = turn.catch(() => {});
     return turn;
   }
@@ -164,11 +166,13 @@ export class Database extends View implements AsyncDisposable {
     const { binding, readers } = this.context;
     for (const reader of readers) reader.fail(closedError(binding.folder));
     await this.#lastWrite;
+    if (!this.#writable) return binding.close();
     try {
-      if (!this.#readOnly) await this.#log.sync();
+      await this.#writable.log.sync();
+      // If this fails, the writes are safe in the log, and the next opening recovers them as after a crash.
+      await this.#writable.finish().catch(() => {});
     } finally {
-      await this.#log.close();
-      await binding.close();
+      await this.#writable.close();
     }
   }
 }

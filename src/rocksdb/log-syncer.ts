@@ -3,19 +3,23 @@ import { join } from "node:path";
 import { ioError } from "../common/io-error.js";
 import { syncFolder } from "../common/sync-folder.js";
 import type { Binding } from "./binding.js";
-import { isLogFile, listFolder } from "./folder.js";
+import { isLogFile, listFolder, numberOf, oldestFirst } from "./files.js";
+import { writeState } from "./state-file.js";
 
 /** Forces the write-ahead log to disk, which the binding itself never does. */
 export class LogSyncer {
   readonly #binding: Binding;
+  /** The opening has put this log in the state file. */
+  readonly #firstLog: number;
   /** The newest log at the last sync. Older ones are synced to their end. */
   #log: FileHandle | undefined;
   #logNumber = 0;
   #running: Promise<void> = Promise.resolve();
   #waiting: Promise<void> | undefined;
 
-  constructor(binding: Binding) {
+  constructor(binding: Binding, firstLog: number) {
     this.#binding = binding;
+    this.#firstLog = firstLog;
   }
 
   /**
@@ -43,7 +47,7 @@ export class LogSyncer {
     if (current === this.#logNumber) return;
 
     const { folder } = this.#binding;
-    const names = (await listFolder(folder)).filter(isLogFile).sort((a, b) => numberOf(a) - numberOf(b));
+    const names = oldestFirst((await listFolder(folder)).filter(isLogFile));
     for (const name of names) {
       if (numberOf(name) <= this.#logNumber || numberOf(name) > current) continue;
       const log = await open(join(folder, name), "r+").catch((cause: NodeJS.ErrnoException) => {
@@ -56,10 +60,8 @@ export class LogSyncer {
       await log.datasync();
     }
     await syncFolder(folder);
+    // Until the flush that started this log has ended, nothing of RocksDB's would show that the log was lost.
+    if (current !== this.#firstLog) await writeState(folder, current);
     this.#logNumber = current;
   }
-}
-
-function numberOf(logFile: string): number {
-  return Number.parseInt(logFile, 10);
 }

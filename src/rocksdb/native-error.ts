@@ -29,6 +29,16 @@ export function nativeError(action: string, folder: string, cause: unknown): Mil
   });
 }
 
+/** The binding's loader lists every path that it tried, a line each. */
+export function explainNoBuild(cause: unknown): never {
+  const { code, cause: reason } = cause as NodeJS.ErrnoException;
+  if (code !== "ADDON_NOT_FOUND" && code !== "CANNOT_LOAD") throw cause;
+  const detail = reason ? ` (${messageOf(reason).split("\n")[0]})` : "";
+  const problem = `rocksdb-native has no build that loads on this ${process.platform}-${process.arch} system${detail}`;
+  const platforms = "Linux with glibc (not Alpine's musl), macOS and Windows, on x64 and arm64";
+  throw new MillraceError("MISSING_DEPENDENCY", `${problem}: it has builds for ${platforms}`, { cause });
+}
+
 /** Takes a read's own error, with its code, out of the wrapping that a merge gives it. */
 export function withoutMergeWrapping(error: unknown): unknown {
   const isWrapped = error instanceof MillraceError && error.code === "SOURCE_FAILED";

@@ -1,8 +1,9 @@
 // Finding and fetching the blocks of one topic.
 import type { MillraceError } from "../common/errors.js";
 import type { Entry, KeyRange } from "../rocksdb/binding.js";
+import { damagedError } from "../rocksdb/folder-errors.js";
 import { type FamilyView, readPage } from "../rocksdb/pages.js";
-import { blockKey, damagedError, decodeBlock, numberOfKey } from "./format.js";
+import { blockKey, decodeBlock, numberOfKey } from "./format.js";
 import { firstOf, headOf, type Run, restOf } from "./run.js";
 import type { Extent, Topic } from "./topic.js";
 

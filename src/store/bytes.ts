@@ -18,30 +18,6 @@ export function writeVarint(bytes: Uint8Array, offset: number, value: number): n
   return at + 1;
 }
 
-export class ByteReader {
-  readonly bytes: Buffer;
-  at: number;
-
-  constructor(bytes: Buffer, at: number) {
-    this.bytes = bytes;
-    this.at = at;
-  }
-
-  varint(): number {
-    const first = this.bytes[this.at++];
-    return first < 0x80 ? first : this.#longVarint(first);
-  }
-
-  #longVarint(first: number): number {
-    let value = first & 0x7f;
-    for (let byte = first, scale = 0x80; byte >= 0x80; scale *= 0x80) {
-      byte = this.bytes[this.at++];
-      value += (byte & 0x7f) * scale;
-    }
-    return value;
-  }
-}
-
 const CHUNK_BYTES = 2 ** 20;
 
 /** Scratch memory that is used again after `reset`. Fresh buffers would cost a page fault for every 4 KiB written. */

@@ -1,9 +1,9 @@
 import { throwIfAborted } from "../common/errors.js";
 import type { Binding, Family } from "../rocksdb/binding.js";
 import { DEFAULT_FAMILY } from "../rocksdb/folder.js";
+import { damagedError } from "../rocksdb/folder-errors.js";
 import { type FamilyView, readPages } from "../rocksdb/pages.js";
 import {
-  damagedError,
   decodeJournalEntry,
   decodeRecord,
   JOURNAL_KEYS,
@@ -25,7 +25,7 @@ export function familyOf(binding: Binding): Family {
   return binding.families.get(DEFAULT_FAMILY) as Family;
 }
 
-/** Reads the topics' records and replays the journal. On failure it closes the binding. */
+/** Reads the topics' records and replays the journal. */
 export async function loadCatalog(binding: Binding, signal?: AbortSignal): Promise<Catalog> {
   const catalog: Catalog = { topics: new Map(), journal: { nextSequence: 0, entries: 0, bytes: 0 } };
   const view: FamilyView = { binding, family: familyOf(binding), snapshot: binding.snapshot() };
@@ -42,9 +42,6 @@ export async function loadCatalog(binding: Binding, signal?: AbortSignal): Promi
       for (const { key, value } of page) replay(catalog, numberOfKey(key), value, binding.folder);
     }
     return catalog;
-  } catch (error) {
-    await binding.close();
-    throw error;
   } finally {
     view.snapshot.release();
   }

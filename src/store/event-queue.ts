@@ -1,4 +1,5 @@
-import { BufferView, ByteReader } from "./bytes.js";
+import { ByteReader } from "../rocksdb/byte-reader.js";
+import { BufferView } from "./bytes.js";
 import { emptyRun, NO_ID, type Run } from "./run.js";
 import type { StoredEvent } from "./types.js";
 

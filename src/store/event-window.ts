@@ -1,4 +1,5 @@
-import { BufferView, ByteReader } from "./bytes.js";
+import { ByteReader } from "../rocksdb/byte-reader.js";
+import { BufferView } from "./bytes.js";
 import { type Run, sizeOf } from "./run.js";
 import { BLOCK_BYTES } from "./stage.js";
 import type { StoredEvent } from "./types.js";

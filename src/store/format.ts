@@ -1,7 +1,9 @@
 // The keys and values of a store, as docs/store-format.md lays them out. Whatever a release wrote must stay readable:
 // add a layout or a key prefix, and never change one.
-import { MillraceError } from "../common/errors.js";
-import { type Arena, ByteReader, MAX_VARINT_BYTES, writeVarint } from "./bytes.js";
+
+import { ByteReader } from "../rocksdb/byte-reader.js";
+import { damagedError, newerFormatError } from "../rocksdb/folder-errors.js";
+import { type Arena, MAX_VARINT_BYTES, writeVarint } from "./bytes.js";
 import { emptyRun, joinRuns, type Run, totalSize } from "./run.js";
 
 /** What a topic has in blocks. Later events are only in the journal. */
@@ -138,16 +140,6 @@ export function decodeJournalEntry(value: Buffer, folder: string, sequence: numb
       return parts;
     },
   );
-}
-
-export function damagedError(folder: string, problem: string, cause?: unknown): MillraceError {
-  return new MillraceError("DAMAGED", `${folder} is damaged: ${problem}`, { cause, position: { file: folder } });
-}
-
-export function newerFormatError(folder: string, problem: string): MillraceError {
-  return new MillraceError("VERSION_MISMATCH", `${folder} was written by a newer millrace: ${problem}`, {
-    position: { file: folder },
-  });
 }
 
 function endWithNumber(key: Buffer, number: number): Buffer {

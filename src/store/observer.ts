@@ -4,10 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { nowMs } from "../common/clock.js";
 import { ioError } from "../common/io-error.js";
 import { type Binding, closedError } from "../rocksdb/binding.js";
-import { isLogFile } from "../rocksdb/folder.js";
+import { isLogFile } from "../rocksdb/files.js";
 import { Shared } from "../rocksdb/shared.js";
 import { familyOf, loadCatalog } from "./catalog.js";
-import { type OpenSettings, openStoreFolder } from "./folder.js";
+import { type OpenSettings, openStoreReadOnly } from "./folder.js";
 import { type Moment, type Selection, type Source, selectTopics, type Watch } from "./source.js";
 import type { Topic } from "./topic.js";
 
@@ -101,8 +101,11 @@ export class Observer implements Source {
 async function openOnce(path: string, settings: OpenSettings): Promise<Opening> {
   const startedAt = nowMs();
   const logs = describeLogs(path);
-  const binding = await openStoreFolder(path, settings);
-  const { topics } = await loadCatalog(binding, settings.signal);
+  const binding = await openStoreReadOnly(path, settings);
+  const { topics } = await loadCatalog(binding, settings.signal).catch(async (error) => {
+    await binding.close();
+    throw error;
+  });
   return { binding, topics, logs, startedAt, tookMs: nowMs() - startedAt };
 }
 

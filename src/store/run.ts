@@ -1,6 +1,7 @@
 // Encoded events:   event := varint(id - previous id - 1)  varint(time - previous time)  varint(size)  data
 // Each is relative to the one before it in its topic, so runs are joined by concatenation and cut without rewriting.
-import { ByteReader, MAX_VARINT_BYTES, writeVarint } from "./bytes.js";
+import { ByteReader } from "../rocksdb/byte-reader.js";
+import { MAX_VARINT_BYTES, writeVarint } from "./bytes.js";
 
 /** Consecutive events of one topic, in `bytes` from `start` up to `end`. */
 export interface Run {

@@ -3,11 +3,12 @@ import { invalidOption, throwIfAborted } from "../common/errors.js";
 import { compareUtf8 } from "../merge/index.js";
 import { closedError } from "../rocksdb/binding.js";
 import { readOnlyError } from "../rocksdb/database.js";
-import { checkPath } from "../rocksdb/folder.js";
+import { checkPath } from "../rocksdb/files.js";
 import { parseFlag } from "../rocksdb/options.js";
 import { type ClosableIterator, type OpenReaders, Reader } from "../rocksdb/reader.js";
+import { backUp } from "./backup.js";
 import { loadCatalog } from "./catalog.js";
-import { openStoreFolder } from "./folder.js";
+import { openStoreWritable } from "./folder.js";
 import { Observer } from "./observer.js";
 import { parseQuery, parseTopics, parseTrim } from "./query.js";
 import { startRead } from "./read.js";
@@ -30,21 +31,24 @@ export async function openStore(path: string, options: StoreOptions = {}): Promi
   checkPath(path);
   checkOptions(options, ["readOnly", "create", "sync", "salvage"]);
   const sync = parseFlag(options.sync, "sync", true);
-  const settings = {
-    readOnly: parseFlag(options.readOnly, "readOnly", false),
-    create: parseFlag(options.create, "create", true),
-    salvage: parseFlag(options.salvage, "salvage", false),
-    signal: options.signal,
-  };
-  if (settings.readOnly) return new Store(path, await Observer.open(path, settings));
-  const binding = await openStoreFolder(path, settings);
-  return new Store(path, new Writer(binding, await loadCatalog(binding, options.signal), sync));
+  const readOnly = parseFlag(options.readOnly, "readOnly", false);
+  const create = parseFlag(options.create, "create", true);
+  const settings = { salvage: parseFlag(options.salvage, "salvage", false), signal: options.signal };
+  if (readOnly) return new Store(path, await Observer.open(path, settings));
+  const folder = await openStoreWritable(path, create, settings);
+  try {
+    return new Store(path, new Writer(folder, await loadCatalog(folder.binding, options.signal), sync));
+  } catch (error) {
+    await folder.close();
+    throw error;
+  }
 }
 
 export class Store implements AsyncDisposable {
   readonly #path: string;
   readonly #source: Source;
   readonly #readers: OpenReaders = new Set();
+  readonly #backups = new Set<Promise<void>>();
   #closing: Promise<void> | undefined;
 
   constructor(path: string, source: Source) {
@@ -87,10 +91,19 @@ export class Store implements AsyncDisposable {
     return this.#writer().compact();
   }
 
-  /** Finishes the appends that were asked for. Reads that are still open fail with CLOSED. */
+  /** Copies the store as it is at the call to a folder that is missing or empty. The copy is whole or absent. */
+  async backup(folder: string, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
+    this.#throwIfClosed();
+    checkPath(folder);
+    const backup = this.#source.moment([]).then(({ view, release }) => backUp(view, folder, signal).finally(release));
+    this.#backups.add(backup);
+    return backup.finally(() => this.#backups.delete(backup));
+  }
+
+  /** Finishes the appends and backups that were asked for. Reads that are still open fail with CLOSED. */
   close(): Promise<void> {
     for (const reader of this.#readers) reader.fail(closedError(this.#path));
-    this.#closing ??= this.#source.close();
+    this.#closing ??= Promise.allSettled(this.#backups).then(() => this.#source.close());
     return this.#closing;
   }
 

@@ -1,9 +1,9 @@
 import type { MillraceError } from "../common/errors.js";
 import type { Entry } from "../rocksdb/binding.js";
+import { damagedError } from "../rocksdb/folder-errors.js";
 import { nextPageCount } from "../rocksdb/pages.js";
 import { type BlockFetcher, MAX_PAGE_BLOCKS } from "./block-fetcher.js";
 import { firstIdSince, listBlocks, openBlock } from "./blocks.js";
-import { damagedError } from "./format.js";
 import { type Run, sliceRun } from "./run.js";
 import type { Extent, Topic } from "./topic.js";
 

@@ -2,7 +2,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { MillraceError, messageOf, throwIfAborted } from "../common/errors.js";
 import type { Binding, Family, NativeSnapshot } from "../rocksdb/binding.js";
 import { DEFAULT_FAMILY } from "../rocksdb/folder.js";
-import { LogSyncer } from "../rocksdb/log-syncer.js";
+import type { LogSyncer } from "../rocksdb/log-syncer.js";
+import type { WritableFolder } from "../rocksdb/writable-folder.js";
 import { Arena } from "./bytes.js";
 import { type Catalog, familyOf } from "./catalog.js";
 import { type Moment, type Selection, type Source, selectTopics, type Watch } from "./source.js";
@@ -20,6 +21,7 @@ const TOPICS_PER_WRITE = 256;
 
 /** Makes every change to a store, one write at a time. Appends that come during one write share the next. */
 export class Writer implements Source {
+  readonly #folder: WritableFolder;
   readonly #binding: Binding;
   readonly #family: Family;
   readonly #catalog: Catalog;
@@ -38,12 +40,13 @@ export class Writer implements Source {
   /** After a failed write, ids and tails are ahead of the disk. Only opening the store again puts that right. */
   #failure: MillraceError | undefined;
 
-  constructor(binding: Binding, catalog: Catalog, sync: boolean) {
-    this.#binding = binding;
-    this.#family = familyOf(binding);
+  constructor(folder: WritableFolder, catalog: Catalog, sync: boolean) {
+    this.#folder = folder;
+    this.#binding = folder.binding;
+    this.#family = familyOf(folder.binding);
     this.#catalog = catalog;
     this.#stage = new Stage(catalog.topics);
-    this.#log = sync ? new LogSyncer(binding) : undefined;
+    this.#log = sync ? folder.log : undefined;
   }
 
   async append(events: readonly NewEvent[]): Promise<number[]> {
@@ -74,7 +77,7 @@ export class Writer implements Source {
     return this.#chore(async () => {
       await this.#packing;
       await this.#pack();
-      await this.#binding.maintain("compact", DEFAULT_FAMILY);
+      await this.#binding.compact(DEFAULT_FAMILY);
     });
   }
 
@@ -96,10 +99,9 @@ export class Writer implements Source {
     try {
       if (this.#failure) return;
       await this.#pack();
-      await this.#binding.maintain("flush", DEFAULT_FAMILY);
+      await this.#folder.finish();
     } finally {
-      await this.#log?.close();
-      await this.#binding.close();
+      await this.#folder.close();
     }
   }
 

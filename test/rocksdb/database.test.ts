@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { openDatabase } from "millrace/rocksdb";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../support/scratch.js";
-import { databaseWith, keysOf, open } from "./support.js";
+import { copyOf, databaseWith, keysOf, open } from "./support.js";
 
 test("puts, gets and deletes, telling an empty value from a missing one", async () => {
   const db = await open();
@@ -120,12 +120,12 @@ test.skipIf(spawnSync("ldb", ["--version"]).error)("shares a database with Rocks
 test.each([0, 33_000])(
   "after %i bytes, any damaged byte in the log's tail is refused, and any cut opens",
   async (lead) => {
-    const path = scratchFolder();
-    const db = await openDatabase(path);
+    const live = scratchFolder();
+    const db = await open(live);
     await db.put("a", "x".repeat(lead));
     await db.put("b", "2");
     await db.put("c", "3");
-    await db.close();
+    const path = copyOf(live);
     const log = join(
       path,
       readdirSync(path).find((name) => name.endsWith(".log")),
@@ -151,6 +151,8 @@ test.each([0, 33_000])(
       Buffer.from(whole).fill(0, second, second + RECORD_BYTES),
       Buffer.from(whole).fill(0x55, second + 3, second + 6),
       Buffer.from(whole).fill(5, 6, 7),
+      // The last record's checksum and length are both wrong, but its batch is all there.
+      Buffer.from(whole).fill(0x55, second + RECORD_BYTES + 3, second + RECORD_BYTES + 5),
     ])
       await expect(keysAfter(damaged)).rejects.toMatchObject({ code: "DAMAGED" });
     expect(await keysAfter(Buffer.concat([whole, Buffer.alloc(70_000)]))).toEqual(["a", "b", "c"]);

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import { openDatabase } from "millrace/rocksdb";
 import { onTestFinished, vi } from "vitest";
 import { scratchFolder } from "../support/scratch.js";
@@ -27,6 +28,26 @@ export async function collect(iterable) {
 
 export async function keysOf(entries) {
   return (await collect(entries)).map(({ key }) => key.toString());
+}
+
+/** A copy of a folder whose writer is idle is what killing that writer would leave. */
+export function copyOf(folder) {
+  const copy = scratchFolder();
+  cpSync(folder, copy, { recursive: true });
+  return copy;
+}
+
+/** Each file's name and checksum. */
+export function contents(folder) {
+  return readdirSync(folder).map((name) => [name, crc32(readFileSync(join(folder, name)))]);
+}
+
+/** The paths of a folder's files of one kind, oldest first. */
+export function filesOf(folder, pattern) {
+  return readdirSync(folder)
+    .filter((name) => pattern.test(name))
+    .sort()
+    .map((name) => join(folder, name));
 }
 
 /** Flips a bit where some text lies in a folder's files of one kind. */

@@ -1,9 +1,9 @@
-import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { crc32 } from "node:zlib";
+import crc32c from "crc-32/crc32c.js";
 import { ALL_TOPICS, openStore } from "millrace/store";
 import { expect, test } from "vitest";
-import { collect, damage, open as openDatabase } from "../rocksdb/support.js";
+import { collect, contents, copyOf, damage, filesOf, open as openDatabase } from "../rocksdb/support.js";
 import { CLOSED, TRIMS, UNCLOSED } from "./kept-events.js";
 import { idsOf, open, storePath } from "./support.js";
 
@@ -12,13 +12,11 @@ const KEPT = [...CLOSED, ...UNCLOSED.flat()]
   .sort((a, b) => a.id - b.id || Buffer.compare(Buffer.from(a.topic), Buffer.from(b.topic)));
 
 /** Opening a store for writing changes its files, so tests get a copy. */
-function keptStore() {
+function keptStore(name = "store-v1") {
   const path = storePath();
-  cpSync(new URL("../fixtures/store-v1", import.meta.url), path, { recursive: true });
+  cpSync(new URL(`../fixtures/${name}`, import.meta.url), path, { recursive: true });
   return path;
 }
-
-const contents = (path) => readdirSync(path).map((name) => [name, crc32(readFileSync(join(path, name)))]);
 
 const bytes = (hex) => Buffer.from(hex.replaceAll(" ", ""), "hex");
 
@@ -40,6 +38,44 @@ test("the kept store of format 1 takes appends and trims", async () => {
   await store.compact();
   await store.close();
   expect(await collect((await open(path)).read(ALL_TOPICS, { reverse: true }))).toEqual(KEPT.toReversed());
+});
+
+test("a store without a state file gains one from its first writer, and then needs no log once closed", async () => {
+  const path = keptStore();
+  await (await open(path)).close();
+  expect(JSON.parse(readFileSync(join(path, "millrace-state.json"), "utf8"))).toMatchObject({ format: 1, log: null });
+  for (const log of filesOf(path, /\.log$/)) rmSync(log);
+  expect(await collect((await open(path)).read(ALL_TOPICS))).toEqual(KEPT);
+});
+
+test("the kept store with a state file of format 1 opens without a log, which only that file allows", async () => {
+  const path = keptStore("store-v1-state-v1");
+  const withoutState = copyOf(path);
+  rmSync(join(withoutState, "millrace-state.json"));
+  await expect(openStore(withoutState)).rejects.toMatchObject({ code: "DAMAGED" });
+  for (const readOnly of [true, false]) {
+    expect(await collect((await open(path, { readOnly })).read(ALL_TOPICS))).toEqual(KEPT);
+  }
+});
+
+test("a state file that a later writer did not keep up is ignored", async () => {
+  const path = keptStore("store-v1-state-v1");
+  const stale = readFileSync(join(path, "millrace-state.json"));
+  await (await open(path)).append([{ topic: "later", data: "x" }]);
+  const killed = copyOf(path);
+  writeFileSync(join(killed, "millrace-state.json"), stale);
+  expect(await idsOf((await open(killed, { readOnly: true })).read("later"))).toEqual([2 ** 52 + 1]);
+  rmSync(filesOf(killed, /\.log$/)[0]);
+  await expect(openStore(killed)).rejects.toMatchObject({ code: "DAMAGED" });
+});
+
+test("a state file of a newer format is refused, and the folder is untouched", async () => {
+  const path = keptStore();
+  const checksum = crc32c.str('{"format":2}') >>> 0;
+  writeFileSync(join(path, "millrace-state.json"), JSON.stringify({ format: 2, checksum }));
+  const before = contents(path);
+  await expect(openStore(path)).rejects.toMatchObject({ code: "VERSION_MISMATCH" });
+  expect(contents(path)).toEqual(before);
 });
 
 test("the bytes are those of the example in docs/store-format.md", async () => {
@@ -64,6 +100,7 @@ test("the bytes are those of the example in docs/store-format.md", async () => {
 
 test.each([
   ['{"format":2,"more":true}', "VERSION_MISMATCH"],
+  ['{"format":3}', "DAMAGED"],
   ['{"form', "DAMAGED"],
   ["null", "DAMAGED"],
 ])("a format record of %s gives %s, and the folder is untouched", async (record, code) => {

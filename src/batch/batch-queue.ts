@@ -4,14 +4,17 @@ import { MillraceError, messageOf } from "../common/errors.js";
 import type { Settings } from "./settings.js";
 import type { FlushReason, Message } from "./types.js";
 
-/** The batches of one key. */
+/** The batches of one key, or of the ordering keys with one hash. */
 class Lane<Row> {
   open: Batch<Row> | undefined = undefined;
-  /** Whether one of its batches is ready or being written; with a key, the next ones wait in `behind`. */
+  /** Whether one of its batches is ready or being written; in an ordered lane, the next ones wait in `behind`. */
   busy = false;
   readonly behind: Batch<Row>[] = [];
 
-  constructor(readonly key: unknown) {}
+  constructor(
+    readonly key: unknown,
+    readonly isOrdered: boolean,
+  ) {}
 }
 
 export class Batch<Row> {
@@ -60,9 +63,10 @@ export class BatchQueue<Row> {
   /** Takes messages from `start` on while there is room, and returns the index of the first that it left. */
   admit(page: readonly Message<Row>[], start: number, owner: Set<Batch<Row>> | undefined): number {
     const { key, sizeOf } = this.#settings;
+    const takesOneByOne = key || sizeOf || page[start]?.orderingKey !== undefined;
     let at = start;
     while (at < page.length && this.hasRoom) {
-      if (key || sizeOf) this.#admitMeasured(page[at++], owner);
+      if (takesOneByOne) this.#admitMeasured(page[at++], owner);
       else at = this.#admitRun(page, at, owner);
     }
     this.#relievePressure();
@@ -83,8 +87,8 @@ export class BatchQueue<Row> {
   }
 
   /** The sink has finished with this batch, so the next of its key may go. */
-  advance({ lane, refusal }: Batch<Row>): void {
-    if (refusal || !this.#settings.key) return;
+  advance({ lane }: Batch<Row>): void {
+    if (!lane.isOrdered) return;
     const next = lane.behind.shift();
     lane.busy = next !== undefined;
     if (next) this.#pushReady(next);
@@ -118,6 +122,8 @@ export class BatchQueue<Row> {
     let bytes = 0;
     try {
       if (keyOf) key = keyOf(message.data);
+      // A lane for each ordering key would make a batch of each, and there may be millions.
+      else if (message.orderingKey) key = hashOf(message.orderingKey) % this.#settings.maxWorkers;
       if (sizeOf) bytes = Math.ceil(sizeOf(message.data));
       if (!(bytes >= 0 && bytes < Infinity)) throw new RangeError(`sizeOf returned ${bytes}`);
     } catch (cause) {
@@ -134,7 +140,7 @@ export class BatchQueue<Row> {
   }
 
   #refuse(message: Message<Row>, refusal: MillraceError, owner: Set<Batch<Row>> | undefined): void {
-    const batch = new Batch<Row>(new Lane(undefined));
+    const batch = new Batch<Row>(new Lane(undefined, false));
     batch.messages.push(message);
     batch.refusal = refusal;
     this.pending++;
@@ -163,7 +169,7 @@ export class BatchQueue<Row> {
   #openBatch(key: unknown): Batch<Row> {
     let lane = this.#lanes.get(key);
     if (!lane) {
-      lane = new Lane(key);
+      lane = new Lane(key, key !== undefined || this.#settings.key !== undefined);
       this.#lanes.set(key, lane);
     }
     if (!lane.open) {
@@ -203,7 +209,7 @@ export class BatchQueue<Row> {
     } else if (lane.busy) {
       lane.behind.push(batch);
     } else {
-      lane.busy = this.#settings.key !== undefined;
+      lane.busy = lane.isOrdered;
       this.#pushReady(batch);
     }
   }
@@ -212,6 +218,12 @@ export class BatchQueue<Row> {
     this.#ready.push(batch);
     if (!FULL.includes(batch.reason)) this.#readyAndPartial.add(batch);
   }
+}
+
+function hashOf(text: string): number {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >>> 8;
 }
 
 function own<Row>(batch: Batch<Row>, owner: Set<Batch<Row>> | undefined): void {

@@ -3,6 +3,7 @@ import { tell } from "../common/tell.js";
 import type { Batch } from "./batch-queue.js";
 import { InvalidRowsError } from "./invalid-rows-error.js";
 import type { Tally } from "./metrics.js";
+import { PermanentError } from "./permanent-error.js";
 import type { Settings } from "./settings.js";
 import type { Settler } from "./settler.js";
 import type { DeadLetter, Message } from "./types.js";
@@ -11,6 +12,7 @@ import type { Waits } from "./waits.js";
 /** The state of one batch on its way to the sink. */
 interface Delivery<Row> {
   readonly key: unknown;
+  readonly hasOrderingKeys: boolean;
   /** Acks and nacks under way, which need no worker. */
   readonly settling: Promise<void>[];
   readonly invalid: Message<Row>[];
@@ -38,14 +40,18 @@ export class Courier<Row> {
 
   /** Never rejects. */
   async deliver({ messages, lane, refusal }: Batch<Row>): Promise<Delivery<Row>> {
-    const delivery: Delivery<Row> = { key: lane.key, settling: [], invalid: [], letters: [] };
+    const hasOrderingKeys = lane.isOrdered && !this.settings.key;
+    const key = hasOrderingKeys ? undefined : lane.key;
+    const delivery: Delivery<Row> = { key, hasOrderingKeys, settling: [], invalid: [], letters: [] };
     if (refusal) this.#markInvalid(delivery, messages[0], refusal);
     else await this.#write(delivery, messages);
     if (delivery.invalid.length > 0) await this.#handOverInvalid(delivery);
     return delivery;
   }
 
-  async #write(delivery: Delivery<Row>, messages: Message<Row>[]): Promise<void> {
+  async #write(delivery: Delivery<Row>, given: Message<Row>[]): Promise<void> {
+    const messages = delivery.hasOrderingKeys ? this.#nackOutOfTurn(delivery, given) : given;
+    if (messages.length === 0) return;
     const { write } = this.settings;
     this.#idPrefix ??= crypto.randomUUID();
     const batchId = `${this.#idPrefix}-${this.#writes++}`;
@@ -61,6 +67,16 @@ export class Courier<Row> {
     if (!error) delivery.settling.push(this.settler.ack(messages));
     else if (error instanceof InvalidRowsError) await this.#isolate(delivery, messages, error);
     else delivery.settling.push(this.settler.nack(messages, () => error));
+  }
+
+  /** Nacks the messages that would overtake one which the queue has yet to deliver again, and returns the others. */
+  #nackOutOfTurn({ settling }: Delivery<Row>, messages: Message<Row>[]): Message<Row>[] {
+    const outOfTurn = messages.filter((message) => message.followsNacked);
+    if (outOfTurn.length === 0) return messages;
+    const others = messages.filter((message) => !message.followsNacked);
+    const error = new MillraceError("WRITE_FAILED", "an earlier message with the same ordering key was not written");
+    settling.push(this.settler.nack(outOfTurn, () => error));
+    return others;
   }
 
   async #isolate(delivery: Delivery<Row>, messages: Message<Row>[], cause: InvalidRowsError): Promise<void> {
@@ -126,7 +142,7 @@ export class Courier<Row> {
           this.#lastAttemptFailed = !(cause instanceof InvalidRowsError);
           if (cause instanceof InvalidRowsError) return cause;
           const error = asWriteError(what, cause);
-          const willRetry = attempt < attempts;
+          const willRetry = attempt < attempts && !(error instanceof PermanentError);
           this.tally.counts.faults++;
           tell(onError, error, { willRetry });
           if (!willRetry) return error;

@@ -3,6 +3,13 @@ import type { MillraceError } from "../common/errors.js";
 /** The batcher calls exactly one of `ack` and `nack`, once, and waits for a promise that it returns. */
 export interface Message<Row> {
   readonly data: Row;
+  /**
+   * Unless the batcher has a `key`, messages with the same ordering key are written in order. A source that has such
+   * keys gives this on every message, as "" where there is none.
+   */
+  readonly orderingKey?: string;
+  /** Whether an earlier message of its ordering key was nacked. If so, the batcher nacks this one too, unwritten. */
+  readonly followsNacked?: boolean;
   ack(): unknown;
   /** `delayMs` asks the queue to hold the message back for that long before it delivers it again. */
   nack(error: MillraceError, delayMs: number): unknown;

@@ -57,11 +57,12 @@ export async function runIngest(source: string, sink: string, flags: IngestFlags
   }
 }
 
-function summaryOf({ received, acked, nacked, deadLettered }: IngestResult, flags: IngestFlags): string {
+function summaryOf({ received, acked, nacked, deadLettered, ackFailures }: IngestResult, flags: IngestFlags): string {
   if (flags.dryRun) return `dry run: checked ${formatCount(received, "row")} and wrote nothing`;
   const parts = [`wrote ${formatCount(acked - deadLettered, "row")}`];
   if (deadLettered > 0) parts.push(`put ${formatCount(deadLettered, "invalid row")} in ${flags.deadLetter}`);
   if (nacked > 0) parts.push(`left ${formatCount(nacked, "row")} unwritten`);
+  if (ackFailures > 0) parts.push(`failed to ack ${formatCount(ackFailures, "group")} of rows, which may come again`);
   return parts.join(", ");
 }
 

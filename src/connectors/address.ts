@@ -1,8 +1,10 @@
 // Sources and sinks named by text, as on the command line. Each connector loads only when it is named.
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption } from "../common/errors.js";
 import { redactUrl } from "../common/redact-url.js";
 import { openJsonLinesSource } from "./json-lines-source.js";
 import { parseUrl } from "./opening.js";
+import { Parameters } from "./parameters.js";
 import type { OpenOptions, Sink, Source } from "./types.js";
 
 export interface OpenSourceOptions extends OpenOptions {
@@ -15,42 +17,24 @@ export interface OpenSourceOptions extends OpenOptions {
 
 const SOURCES = "a file, -, nats://HOST/STREAM/CONSUMER or pubsub://PROJECT/SUBSCRIPTION";
 const SINKS = "store:FOLDER, postgres://HOST/DATABASE?table=TABLE or bigquery://PROJECT/DATASET/TABLE";
-const POSTGRES_CLIENT_PARAMETER =
-  /^(?:host|port|user|password|options|ssl\w*|uselibpqcompat|channel_binding|\w*application_name|\w+_timeout)$/;
 
 /** A letter and a colon is a Windows drive. */
 function schemeOf(address: string): string | undefined {
   return /^([a-z][\w+.-]+):\//i.exec(address)?.[1].toLowerCase();
 }
 
-/** The parameters of an address. Each is taken by name, so that a misspelt one is left over. */
-class Parameters {
-  constructor(private readonly values: URLSearchParams) {}
-
-  text(name: string): string | undefined {
-    const value = this.values.get(name) ?? undefined;
-    this.values.delete(name);
-    return value;
-  }
-
-  flag(name: string): boolean {
-    const value = this.text(name) ?? "false";
-    if (!["", "true", "false"].includes(value)) throw invalidOption(`${name} takes true or false, not "${value}"`);
-    return value !== "false";
-  }
-
-  refuseTheRest(except?: RegExp): void {
-    for (const name of this.values.keys()) if (!except?.test(name)) throw invalidOption(`unknown parameter "${name}"`);
-  }
-}
-
 function namesIn(url: URL, address: string, form: string): string[] {
   const names = [url.host, ...url.pathname.split("/").slice(1)];
-  if (names.length === form.split("/").length && !names.includes("")) return names.map(decodeURIComponent);
+  // Only a server takes a login or a port.
+  const hasStrayPart = !form.startsWith("HOST") && (url.username || url.password || url.port);
+  if (names.length === form.split("/").length && !names.includes("") && !hasStrayPart)
+    return names.map(decodeURIComponent);
   throw invalidOption(`${redactUrl(address)} is not of the form ${url.protocol}//${form}`);
 }
 
 export async function openSource(address: string, options: OpenSourceOptions = {}): Promise<Source> {
+  checkOptions(options, ["peek", "maxLeased", "maxLeasedBytes", "onNotice", "client"]);
+  const { peek, maxLeased, maxLeasedBytes, ...common } = options;
   const scheme = schemeOf(address);
   if (!scheme) return openJsonLinesSource(address === "-" ? process.stdin : address);
   const url = parseUrl(address);
@@ -61,18 +45,19 @@ export async function openSource(address: string, options: OpenSourceOptions = {
     parameters.refuseTheRest();
     url.pathname = "";
     const { openNatsSource } = await import("./nats/source.js");
-    return openNatsSource({ ...options, url: url.href, stream, consumer, credentialsFile });
+    return openNatsSource({ ...common, peek, url: url.href, stream, consumer, credentialsFile });
   }
   if (scheme === "pubsub") {
     const [project, subscription] = namesIn(url, address, "PROJECT/SUBSCRIPTION");
     parameters.refuseTheRest();
     const { openPubSubSource } = await import("./pubsub/source.js");
-    return openPubSubSource({ ...options, project, subscription });
+    return openPubSubSource({ ...common, maxLeased, maxLeasedBytes, project, subscription });
   }
   throw invalidOption(`${redactUrl(address)} is not a source; use ${SOURCES}`);
 }
 
 export async function openSink(address: string, options: OpenOptions = {}): Promise<Sink> {
+  checkOptions(options, ["onNotice", "client"]);
   if (address.startsWith("store:")) return openStoreAddress(address);
   const scheme = schemeOf(address);
   if (scheme === "postgres" || scheme === "postgresql") return openPostgresAddress(address, options);
@@ -96,7 +81,7 @@ async function openPostgresAddress(address: string, options: OpenOptions): Promi
   if (!table) throw invalidOption(`${redactUrl(address)} needs ?table=TABLE`);
   const key = parameters.text("key")?.split(",");
   const ignoreUnknown = parameters.flag("ignore-unknown");
-  parameters.refuseTheRest(POSTGRES_CLIENT_PARAMETER);
+  // The sink checks the parameters that are left.
   const { openPostgresSink } = await import("./postgres/sink.js");
   return openPostgresSink({ ...options, url: url.href, table, key, ignoreUnknown });
 }

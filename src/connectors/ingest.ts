@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { type Batcher, createBatcher } from "../batch/batcher.js";
 import type { BatcherMetrics } from "../batch/metrics.js";
+import { PermanentError } from "../batch/permanent-error.js";
 import { type MetricsAddress, serveMetrics } from "../batch/prometheus.js";
 import { type Limits, resolveLimits, TUNING_OPTIONS } from "../batch/settings.js";
 import type { BatcherOptions } from "../batch/types.js";
@@ -77,7 +78,7 @@ export async function ingest(
       deadLetter,
       onError: (error, details) => {
         // A queue delivers a failed batch again. A file cannot, so going on would leave a hole.
-        if (!details.willRetry && readsOnce) {
+        if (!details.willRetry && (readsOnce || error instanceof PermanentError)) {
           failure ??= error;
           void batcher.close({ timeoutMs: 0 });
         }

@@ -21,36 +21,53 @@ export async function openJsonLinesSource(input: string | AsyncIterable<Uint8Arr
   return new JsonLinesSource(file.createReadStream({ highWaterMark: CHUNK_BYTES }), input, true);
 }
 
+/** Lines are tracked by the page, so that an ack costs a decrement rather than a look-up. */
+class Page {
+  readonly lines: Line[] = [];
+  unsettled = 0;
+
+  constructor(readonly source: JsonLinesSource) {}
+}
+
 class Line implements Message<RawRecord>, Provenance {
   readonly data: RawRecord;
-  readonly #source: JsonLinesSource;
-  readonly #number: number;
+  readonly number: number;
+  isSettled = false;
+  readonly #page: Page;
 
-  constructor(bytes: Uint8Array, source: JsonLinesSource, number: number) {
+  constructor(bytes: Uint8Array, page: Page, number: number) {
     this.data = new RawRecord(bytes, this);
-    this.#source = source;
-    this.#number = number;
+    this.number = number;
+    this.#page = page;
   }
 
   get id(): string {
-    return `${this.#source.readingId}-${this.#number}`;
+    return `${this.#page.source.readingId}-${this.number}`;
   }
 
   get origin(): string {
-    return `${this.#source.name}, line ${this.#number}`;
+    return `${this.#page.source.name}, line ${this.number}`;
   }
 
-  ack(): void {}
+  ack(): void {
+    if (this.isSettled) return;
+    this.isSettled = true;
+    if (--this.#page.unsettled === 0) this.#page.source.unsettledPages.delete(this.#page);
+  }
 
   /** Reading an invalid line again would not help, so it does not move the point to resume from. */
   nack(error: MillraceError): void {
-    if (error.code !== "BAD_RECORD") this.#source.firstNacked = Math.min(this.#source.firstNacked, this.#number);
+    const { source } = this.#page;
+    if (error?.code !== "BAD_RECORD") source.firstNacked = Math.min(source.firstNacked, this.number);
+    this.ack();
   }
 }
 
 class JsonLinesSource implements Source {
   /** Not the file's name, since a file of that name may hold other rows a minute later. */
   readonly readingId = randomUUID();
+  /** Oldest first. */
+  readonly unsettledPages = new Set<Page>();
   firstNacked = Infinity;
   #firstUnread = 1;
 
@@ -64,12 +81,15 @@ class JsonLinesSource implements Source {
     try {
       const text = this.isNamedByPath ? await textIfFile(this.input, this.name) : this.input;
       for await (const { lines, firstLine } of lineBatches(text, { file: this.name })) {
-        const page: Line[] = [];
+        const page = new Page(this);
         for (let index = 0; index < lines.length; index++) {
-          if (!isBlank(lines[index])) page.push(new Line(lines[index], this, firstLine + index));
+          if (!isBlank(lines[index])) page.lines.push(new Line(lines[index], page, firstLine + index));
         }
         this.#firstUnread = firstLine + lines.length;
-        yield page;
+        page.unsettled = page.lines.length;
+        if (page.unsettled > 0) this.unsettledPages.add(page);
+        // The reader may empty the array that it is given.
+        yield page.lines.slice();
       }
       this.#firstUnread = Infinity;
     } catch (cause) {
@@ -78,7 +98,9 @@ class JsonLinesSource implements Source {
   }
 
   resumePoint(): string | undefined {
-    const line = Math.min(this.firstNacked, this.#firstUnread);
+    const [oldest] = this.unsettledPages;
+    const firstPending = oldest?.lines.find((line) => !line.isSettled)?.number ?? Infinity;
+    const line = Math.min(firstPending, this.firstNacked, this.#firstUnread);
     return line === Infinity ? undefined : `${this.name}, line ${line}`;
   }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { aggText, failureOf } from "../aggregate/support.js";
 import { millrace } from "../support/cli.js";
-import { REDIS_SERVER } from "../support/redis-server.js";
+import { REDIS_SERVER, spawnWorker } from "../support/redis-server.js";
 import { scratchFile } from "../support/scratch.js";
 import { freePort, HOST } from "../support/server.js";
 import { eventually, gatedJob, leftovers, ownCluster, TASKS, task } from "./support.js";
@@ -28,6 +28,21 @@ describe.skipIf(!REDIS_SERVER)("a cluster in trouble", () => {
     const cluster = await ownCluster({ workerCount: 2, workerArgs: SHORT_LEASE });
     await expectExactDespite(cluster, () => cluster.workers[0].stop("SIGKILL"));
     await eventually(() => leftovers(cluster)).toEqual([]);
+  });
+
+  test("a worker with a long lease does not hold up the recovery of another's part", async () => {
+    const cluster = await ownCluster({ workerCount: 0, workerArgs: ["--lease", "1s"] });
+    const visitor = await spawnWorker(cluster.redis.url, ["--lease", "1h", "--threads", "1"]);
+    await eventually(() => cluster.redis.client.exists("bull:millrace:stalled-check")).toBe(1);
+    await visitor.stop("SIGTERM");
+    await cluster.addWorker();
+    const job = gatedJob(cluster, [1]);
+    await eventually(job.startedBy).toHaveLength(1);
+    await cluster.addWorker();
+    await cluster.workers[0].stop("SIGKILL");
+    await eventually(job.startedBy).toHaveLength(2);
+    job.release();
+    expect(await job.result).toEqual([1]);
   });
 
   test("a part that kills every worker fails its job", async () => {
@@ -85,6 +100,17 @@ describe.skipIf(!REDIS_SERVER)("a cluster in trouble", () => {
     expect(await run()).toMatchObject({
       code: "CONNECTION_FAILED",
       message: expect.stringContaining("does not answer"),
+    });
+  });
+
+  test("a URL's database and family are honoured", async () => {
+    const { redis } = await ownCluster({ workerCount: 0 });
+    const worker = await spawnWorker(`${redis.url}/3?family=4`, ["--threads", "1"]);
+    await worker.stop("SIGTERM");
+    expect((await redis.client.info("keyspace")).match(/db\d+/g)).toContain("db3");
+    expect(millrace(["worker", "--cluster", `${redis.url}/99`], { timeout: 20_000 })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("DB index is out of range"),
     });
   });
 

@@ -1,9 +1,10 @@
 import { createBatcher } from "millrace";
 import { openBigQuerySink } from "millrace/bigquery";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { startFakeBigQuery } from "../support/fake-bigquery.js";
+import { startFakePubSub } from "../support/fake-pubsub.js";
 import { scratchFile } from "../support/scratch.js";
-import { range, runIngest } from "./support.js";
+import { eventually, range, runIngest, startIngest } from "./support.js";
 
 const ADDRESS = "bigquery://test-project/logs/clicks";
 const FIELDS = [
@@ -12,13 +13,14 @@ const FIELDS = [
 ];
 const open = (options) => openBigQuerySink({ project: "test-project", dataset: "logs", table: "clicks", ...options });
 
-async function load(rows, options) {
+async function load(rows, options, batching) {
   const reasons = [];
   const batcher = createBatcher({
     write: (await open(options)).write,
     maxItems: rows.length,
     retry: { minDelayMs: 1, maxDelayMs: 1 },
     deadLetter: (letters) => reasons.push(...letters.map(({ error }) => error.message)),
+    ...batching,
   });
   await Promise.all(rows.map((row) => batcher.add(row)));
   return reasons;
@@ -100,4 +102,62 @@ test("a dry run creates and sends nothing", async () => {
   const fake = await startFakeBigQuery();
   const { status } = await runIngest(scratchFile('{"n":1}\n'), `${ADDRESS}?create`, "--dry-run");
   expect([status, fake.fields, fake.requests]).toEqual([0, undefined, []]);
+});
+
+test("null is sent, so that only a missing field takes its column's default", async () => {
+  const kind = { name: "kind", type: "STRING", defaultValueExpression: '"plain"' };
+  const fake = await startFakeBigQuery([...FIELDS, kind, { name: "tags", type: "STRING", mode: "REPEATED" }]);
+  const file = scratchFile('{"n":1}\n{"n":2,"kind":null,"tags":null,"other":null}\n{"kind":null}\n');
+  expect((await runIngest(file, ADDRESS)).status).toBe(0);
+  expect(fake.rows).toEqual([{ n: 1, kind: "plain" }, { n: 2, kind: null, tags: [] }, { kind: null }]);
+});
+
+test("bytes, NaN and a number's spelling are sent as given", async () => {
+  const fake = await startFakeBigQuery([...FIELDS, { name: "b", type: "BYTES" }, { name: "f", type: "FLOAT" }]);
+  expect(await load([{ b: Buffer.from([0, 255]), f: NaN }])).toEqual([]);
+  expect((await runIngest(scratchFile('{"n":1.0,"s":1.50}'), ADDRESS)).status).toBe(0);
+  expect(fake.rows).toEqual([
+    { b: "AP8=", f: "NaN" },
+    { n: 1, s: "1.50" },
+  ]);
+});
+
+test("writes go on after a look at the table that is never answered", async () => {
+  const fake = await startFakeBigQuery(FIELDS);
+  const { write } = await open({ ignoreUnknown: true });
+  fake.unanswered.GET = 1;
+  const batcher = createBatcher({ write, maxItems: 1, timeoutMs: 500, retry: { minDelayMs: 1 } });
+  await Promise.all([1, 2].map((n) => batcher.add({ n, other: true })));
+  expect(fake.rows).toHaveLength(2);
+});
+
+test("an insert that times out gives up its connection, and its retry has the same insert ids", async () => {
+  const fake = await startFakeBigQuery(FIELDS);
+  fake.unanswered.POST = 3;
+  expect(await load([{ n: 1 }, { n: 1 }], {}, { timeoutMs: 300 })).toEqual([]);
+  expect([fake.requests.length > 3, fake.rows]).toEqual([true, [{ n: 1 }, { n: 1 }]]);
+  await expect.poll(() => fake.hanging, { timeout: 5000 }).toBe(0);
+});
+
+test("a table that is dropped ends the load, and is not made again", async () => {
+  const fake = await startFakeBigQuery(FIELDS);
+  await startFakePubSub(['{"n":1}', '{"n":2}']);
+  fake.unanswered.POST = 1;
+  const loader = startIngest("pubsub://test-project/clicks", `${ADDRESS}?create`, "--max-items=2", "--timeout=2s");
+  await eventually(() => fake.hanging).toBe(1);
+  fake.drop();
+  await eventually(() => loader.child.exitCode !== null || fake.fields !== undefined).toBe(true);
+  expect(fake.fields).toBeUndefined();
+  expect(await loader.exited).toEqual({ status: 1, stderr: expect.stringContaining("clicks was dropped") });
+});
+
+test("a table that someone else makes again is noticed by a later write, or on closing", async () => {
+  const fake = await startFakeBigQuery(FIELDS);
+  const [writing, closing] = [await open(), await open()];
+  fake.drop(FIELDS);
+  await closing.write([{ n: 1 }]);
+  await expect(closing.close()).rejects.toThrow("was dropped");
+  const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 6000);
+  onTestFinished(() => clock.mockRestore());
+  await expect(writing.write([{ n: 2 }])).rejects.toMatchObject({ code: "NOT_FOUND" });
 });

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { redactUrl } from "../../src/common/redact-url.js";
-import { fieldsOf, stringifyExact } from "../../src/connectors/exact-json.js";
+import { fieldsAsGiven, fieldsOf, stringifyExact } from "../../src/connectors/exact-json.js";
 import { ingest, openJsonLinesSource, openStoreSink, RawRecord } from "../../src/connectors/index.js";
 
 const linesSource = (text) => openJsonLinesSource(Readable.from([Buffer.from(text)]));
@@ -41,6 +41,17 @@ test("a sink that fails on one bad record does not move the point to resume from
   });
 });
 
+test("the point to resume from is the first line that is not settled", async () => {
+  const source = await openJsonLinesSource(Readable.from(["1\n2\n\n", "4\n5\n"].map((text) => Buffer.from(text))));
+  const lines = [];
+  for await (const page of source) lines.push(...page);
+  const points = [1, 2, 2, 0, 3].map((index) => {
+    lines[index].ack();
+    return source.resumePoint();
+  });
+  expect(points).toEqual([...[1, 1, 1, 5].map((line) => `input, line ${line}`), undefined]);
+});
+
 test("a dry run of a silent source keeps the process alive until it ends", () => {
   const app = `
     import { ingest } from "millrace";
@@ -54,6 +65,15 @@ test("a slow append that times out is not repeated", async () => {
   const options = { timeoutMs: 10, retry: { attempts: 100, minDelayMs: 5 } };
   const { acked, faults } = await ingest(await linesSource("1"), await openStoreSink({ store }), options);
   expect([acked, faults > 0, store.append.mock.calls.length]).toEqual([1, true, 1]);
+});
+
+test("any number can keep its spelling", () => {
+  const numbers = fc.stringMatching(/^-?(0|[1-9][01]{0,22})(\.0{0,8}[01]{1,9})?([eE][+-]?[01]{1,3})?$/);
+  const property = fc.property(numbers, numbers, (first, second) => {
+    const json = `{"a":${first},"s":":${first}","b":[true,${second}]}`;
+    expect(stringifyExact(fieldsAsGiven(new RawRecord(Buffer.from(json), {})))).toBe(json);
+  });
+  fc.assert(property, { seed: 6, numRuns: 3000 });
 });
 
 test("a long number keeps its digits wherever it stands, and text like one stays text", () => {

@@ -1,10 +1,14 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBatcher, InvalidRowsError } from "millrace";
 import { openNatsSource } from "millrace/nats";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { never } from "../batch/support.js";
+import { makeCertificate, OPENSSL } from "../support/certificate.js";
 import { NATS_SERVER, startNats } from "../support/nats-server.js";
 import { scratchFolder } from "../support/scratch.js";
+import { HOST } from "../support/server.js";
 import { closing, eventually, range, runIngest, startIngest } from "./support.js";
 
 describe.skipIf(!NATS_SERVER)("the NATS source", () => {
@@ -74,9 +78,98 @@ describe.skipIf(!NATS_SERVER)("the NATS source", () => {
     await eventually(info).toMatchObject({ ack_floor: { stream_seq: 50 } });
   });
 
+  test("large messages after small ones are each delivered once", async () => {
+    const { open, info, stream } = await createStream(2700, { max_deliver: 3, max_ack_pending: 10_000 });
+    const large = Buffer.alloc(500_000, "1");
+    for (const _ of range(600)) await server.publish(stream, [large]);
+    const notices = [];
+    const source = await open({ onNotice: ({ kind }) => notices.push(kind) });
+    const { batcher } = consume(source, { write() {}, maxBytes: 2 ** 23 });
+    await eventually(() => notices.length > 0 || batcher.metrics().acked >= 3300).toBe(true);
+    expect([notices, (await info()).delivered.consumer_seq]).toEqual([[], 3300]);
+  });
+
+  test("a message over a consumer's limit on bytes goes alone", async () => {
+    const { open, info, stream } = await createStream(50, { max_bytes: 1000 });
+    await server.publish(stream, ["1".repeat(5000), "2"]);
+    consume(await open(), { write() {} });
+    await eventually(info).toMatchObject({ ack_floor: { stream_seq: 52 }, delivered: { consumer_seq: 52 } });
+  });
+
+  const usersDenying = (subject) => `authorization { users = [
+    { user: admin, password: a }, { user: app, password: b, permissions: { publish: { deny: "${subject}" } } } ] }`;
+
+  async function startWithUsers(subject) {
+    const own = await closing(startNats({}, { config: usersDenying(subject), client: { user: "admin", pass: "a" } }));
+    await own.createStream("S", ["1", "2"]);
+    return { ...own, url: own.url.replace("//", "//app:b@") };
+  }
+
+  test.each(["$JS.ACK.>", "$JS.API.CONSUMER.MSG.NEXT.>"])(
+    "a user who may not publish to %s gets an error, and nothing is written",
+    async (subject) => {
+      const { url } = await startWithUsers(subject);
+      const write = vi.fn();
+      const { consuming } = consume(await closing(openNatsSource({ url, stream: "S", consumer: "c" })), { write });
+      await expect(consuming).rejects.toMatchObject({ code: "FORBIDDEN" });
+      expect(write).not.toHaveBeenCalled();
+      const loader = await runIngest(`${url}/S/other`, `store:${scratchFolder()}`);
+      expect(loader).toEqual({ status: 1, stderr: expect.stringContaining(subject.slice(0, -1)) });
+    },
+    20_000,
+  );
+
+  test("an ack that is refused later fails", async () => {
+    const own = await startWithUsers("other");
+    const notices = [];
+    const onNotice = ({ kind }) => notices.push(kind);
+    const source = await closing(openNatsSource({ url: own.url, stream: "S", consumer: "c", onNotice }));
+    const { value: page } = await source[Symbol.asyncIterator]().next();
+    writeFileSync(join(own.folder, "server.conf"), usersDenying("$JS.ACK.>"));
+    await own.restart();
+    await eventually(() => notices).toContain("resumed");
+    await expect(page[0].ack()).rejects.toMatchObject({ code: "FORBIDDEN" });
+  });
+
+  test("a new consumer keeps to the server's limit on unacked messages", async () => {
+    const own = await closing(startNats({}, { config: "jetstream { limits { max_ack_pending: 20000 } }" }));
+    await own.createStream("S", ["1"]);
+    await closing(openNatsSource({ url: own.url, stream: "S", consumer: "c", peek: true }));
+    await closing(openNatsSource({ url: own.url, stream: "S", consumer: "c" }));
+    expect((await own.manager.consumers.info("S", "c")).config.max_ack_pending).toBe(20_000);
+  });
+
+  async function startWithTls(name) {
+    const { cert, key } = makeCertificate(scratchFolder(), name);
+    const config = `tls { cert_file: "${cert}", key_file: "${key}" }`;
+    const own = await closing(startNats({}, { config, client: { tls: { rejectUnauthorized: false } } }));
+    await own.createStream("S", ["1"]);
+    return { cert, host: new URL(own.url).host };
+  }
+
+  test.skipIf(!OPENSSL).each(["tls", "nats"])("%s:// takes a certificate for its IP address", async (scheme) => {
+    const { cert, host } = await startWithTls(`IP:${HOST}`);
+    vi.stubEnv("NODE_EXTRA_CA_CERTS", cert);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const loader = await runIngest(`${scheme}://${host}/S/c`, `store:${scratchFolder()}`, "--dry-run", "--max-items=1");
+    expect(loader).toEqual({ status: 0, stderr: expect.stringContaining("checked 1 row") });
+  });
+
+  test.skipIf(!OPENSSL)("a certificate for localhost is not one for an IP address", async () => {
+    const { cert, host } = await startWithTls("DNS:localhost");
+    const opening = openNatsSource({
+      url: `tls://${host}`,
+      stream: "S",
+      consumer: "c",
+      client: { tls: { caFile: cert } },
+    });
+    await expect(closing(opening)).rejects.toThrow("does not match certificate");
+  });
+
   test("a wrong set-up is refused at once", async () => {
     const { open } = await createStream(0, { ack_policy: "all" });
     await expect(open()).rejects.toThrow("explicit acks");
+    await expect((await createStream(0, { headers_only: true })).open()).rejects.toThrow("headers_only");
     await expect(open({ stream: "ABSENT" })).rejects.toMatchObject({ code: "NOT_FOUND" });
     await expect(open({ url: url.replace("nats:", "wss:") })).rejects.toThrow("URL is nats://");
     const wrong = open({ url: server.url.replace("//", "//app:hunter2@") });

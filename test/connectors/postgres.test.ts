@@ -1,35 +1,14 @@
-import { createBatcher } from "millrace";
+import { readFileSync } from "node:fs";
 import { openPostgresSink } from "millrace/postgres";
 import pg from "pg";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { POSTGRES, POSTGRES_PASSWORD, startPostgres } from "../support/postgres-server.js";
+import { describe, expect, test } from "vitest";
+import { POSTGRES, POSTGRES_PASSWORD } from "../support/postgres-server.js";
 import { scratchFile } from "../support/scratch.js";
+import { load, sharedPostgres } from "./postgres-support.js";
 import { closing, eventually, range, runIngest } from "./support.js";
 
 describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
-  let server = null;
-  let tables = 0;
-  beforeAll(async () => {
-    server = await startPostgres();
-  });
-  afterAll(() => server?.close());
-
-  async function createTable(columns) {
-    const table = `t${tables++}`;
-    await server.query(`create table ${table} (${columns})`);
-    const select = (list = "*") => server.query(`select ${list} from ${table} order by 1`);
-    const open = (options) => closing(openPostgresSink({ url: server.url, table, ...options }));
-    return { table, select, open, address: `${server.url}?table=${table}` };
-  }
-
-  /** Resolves to the reasons for which rows were refused. */
-  async function load(sink, rows) {
-    const reasons = [];
-    const deadLetter = (letters) => reasons.push(...letters.map(({ error }) => error.message));
-    const batcher = createBatcher({ write: sink.write, deadLetter, maxItems: rows.length, retry: { attempts: 1 } });
-    await Promise.all(rows.map((row) => batcher.add(row)));
-    return reasons;
-  }
+  const { server, createTable, hold } = sharedPostgres();
 
   test("values reach columns of every kind unchanged", async () => {
     const { open, select } = await createTable(
@@ -64,6 +43,100 @@ describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
       { id: "9007199254740993", n: long, doc: `{"a": [-${long}]}`, tiny: true, last: long },
       { id: "9007199254740995" },
     ]);
+  });
+
+  test("bytes, and numbers that JSON lacks, are stored as given", async () => {
+    await server.query("create domain blob as bytea; create domain image as blob");
+    const { open, select } = await createTable(
+      "b bytea, i image, bs bytea[], f float8, n numeric, fs float4[], s text",
+    );
+    const bytes = Buffer.from([0, 92, 255]);
+    const row = { b: bytes, i: bytes, bs: [bytes, null], f: -Infinity, n: NaN, fs: [NaN, Infinity] };
+    const reasons = await load(await open(), [{ ...row, i: new Uint8Array(bytes) }, { s: bytes }]);
+    expect(await select()).toEqual([{ ...row, n: "NaN", s: null }]);
+    expect(reasons).toEqual(['"s" holds bytes, and its column is not a bytea']);
+  });
+
+  test("a number keeps its spelling, and 1.0 is still an integer", async () => {
+    const { address, select } = await createTable(
+      "i int, ints int[], n numeric, s text, ss text[], doc json, f float8",
+    );
+    const file = scratchFile(
+      '{"i":1.0,"ints":[1e3],"n":1.50,"s":1.50,"ss":[1E3,0.0000001,-0,10.05,"1.0"],"doc":[2.0],"f":-0.0}\n',
+    );
+    expect((await runIngest(file, address)).status).toBe(0);
+    expect(await select("i, ints, n, s, ss, doc::text, f")).toEqual([
+      { i: 1, ints: [1000], n: "1.50", s: "1.50", ss: ["1E3", "0.0000001", "-0", "10.05", "1.0"], doc: "[2.0]", f: -0 },
+    ]);
+  });
+
+  test("rows that lack different columns keep their order, and the first duplicate is kept", async () => {
+    const { address, select } = await createTable(
+      "at serial, id int primary key, a text default 'a', b text default 'b'",
+    );
+    const rows = [{ id: 1, a: "x" }, { id: 2, b: "first" }, { id: 3 }, { id: 2, a: "second" }, { id: 4, a: "x" }];
+    const file = scratchFile(rows.map((row) => JSON.stringify(row)).join("\n"));
+    expect((await runIngest(file, `${address}&key=id`, "--workers=1")).status).toBe(0);
+    expect((await select()).map(({ id, a, b }) => `${id} ${a} ${b}`)).toEqual(["1 x b", "2 a first", "3 a b", "4 x b"]);
+  });
+
+  test("such rows keep their order and values in a batch of any size", async () => {
+    const { open, select } = await createTable(
+      "at int generated always as identity, n int, s text default '-', wait interval hour, no text",
+    );
+    const text = "it's\t\\N\n$1\\";
+    const rows = range(20_000).map((n) => ({ n, wait: n % 3 ? 2 : "2 hours", ...(n % 2 && { s: text }) }));
+    await (await open()).write(rows);
+    const stored = range(20_000).map((n) => ({ at: n + 1, n, s: n % 2 ? text : "-", wait: "02:00:00", no: null }));
+    expect(await select("at, n, s, wait::text, no")).toEqual(stored);
+  });
+
+  test("a table's rules do not apply to such rows either", async () => {
+    const { open, select, table } = await createTable("at serial, n int, s text default '-'");
+    await server.query(`create rule skip as on insert to ${table} do instead nothing`);
+    await (await open()).write([{ n: 1 }, { n: 2, s: "x" }, { n: 3 }]);
+    expect((await select()).map(({ n }) => n)).toEqual([1, 2, 3]);
+  });
+
+  test.each([
+    ["tsvector", "a b", "'open"],
+    ["ltree", "a.b", "a..b"],
+    ["hstore", "a=>1", "a=>"],
+    ["regclass", "pg_class", "absent"],
+  ])("a value that %s refuses makes only its row invalid", async (type, good, bad) => {
+    await server.query("create extension if not exists ltree; create extension if not exists hstore");
+    const { open, select } = await createTable(`n int, v ${type}, s text default ''`);
+    const sink = await open();
+    expect(
+      await load(sink, [
+        { n: 1, v: good },
+        { n: 2, v: bad },
+        { n: 3, v: good, s: "x" },
+      ]),
+    ).toHaveLength(1);
+    expect(await select("n")).toEqual([{ n: 1 }, { n: 3 }]);
+  });
+
+  test.each([
+    ["an exhausted sequence", "id int generated always as identity (maxvalue 2)", "select"],
+    ["a default past its column's range", "id int default nextval('wide')", "create sequence wide start 2147483647"],
+  ])("%s is no row's fault", async (_, column, preparation) => {
+    await server.query(preparation);
+    const { address, select } = await createTable(`n int, ${column}`);
+    const deadLetters = scratchFile("");
+    const file = scratchFile('{"n":1}\n{"n":2}\n{"n":3}\n');
+    const { status, stderr } = await runIngest(file, address, "--attempts=2", "--dead-letter", deadLetters);
+    expect([status, await select(), readFileSync(deadLetters, "utf8")]).toEqual([1, [], ""]);
+    expect(stderr).toContain("trying again");
+  });
+
+  test("a trigger that refuses every statement is no row's fault", async () => {
+    const { open, table } = await createTable("n int");
+    const sink = await open();
+    await server.query(`
+      create function closed() returns trigger language plpgsql as $$ begin raise 'closed for the night'; end $$;
+      create trigger closed before insert on ${table} execute function closed()`);
+    await expect(sink.write([{ n: 1 }])).rejects.toMatchObject({ code: "WRITE_FAILED" });
   });
 
   test("a missing field takes its column's default, and null stays null", async () => {
@@ -148,16 +221,13 @@ describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
   test("an aborted write lets go of a connection that is blocked", async () => {
     const { open, select, table } = await createTable("n int");
     const sink = await open();
-    const blocker = new pg.Client(server.url);
-    await blocker.connect();
-    onTestFinished(() => blocker.end());
-    await blocker.query(`begin; lock ${table}`);
+    const unlock = await hold(`lock ${table}`);
     const controller = new AbortController();
     const writing = sink.write([{ n: 1 }], { signal: controller.signal });
     await eventually(() => server.query("select 1 from pg_locks where not granted")).toHaveLength(1);
     controller.abort();
     await expect(writing).rejects.toMatchObject({ code: "ABORTED" });
-    await blocker.query("commit");
+    await unlock();
     await sink.write([{ n: 2 }]);
     expect(await select()).toEqual([{ n: 2 }]);
   });

@@ -1,14 +1,16 @@
 import { createBatcher, InvalidRowsError } from "millrace";
 import { openPubSubSource } from "millrace/pubsub";
-import { expect, test } from "vitest";
-import { never } from "../batch/support.js";
+import { expect, onTestFinished, test } from "vitest";
+import { never, sleep } from "../batch/support.js";
 import { startFakeBigQuery } from "../support/fake-bigquery.js";
 import { startFakePubSub } from "../support/fake-pubsub.js";
+import { scratchFolder } from "../support/scratch.js";
 import { closing, eventually, range, startIngest } from "./support.js";
 
 async function consume(batching, options) {
   const source = await closing(openPubSubSource({ project: "test-project", subscription: "clicks", ...options }));
   const batcher = createBatcher(batching);
+  onTestFinished(() => batcher.close({ timeoutMs: 0 }));
   return { source, batcher, consuming: batcher.consumeBatches(source) };
 }
 
@@ -64,4 +66,68 @@ test("ingest joins Pub/Sub to BigQuery", async () => {
   await eventually(() => pubSub.acked).toHaveLength(2);
   expect(await loader.stop()).toEqual({ status: 0, stderr: expect.stringContaining("clicks, message 1: not JSON") });
   expect([bigQuery.rows, pubSub.nacked]).toEqual([[{ n: 1 }, { n: 2 }], ["not JSON"]]);
+});
+
+test("a burst of acks goes in requests that the service takes, and closing loses none", async () => {
+  const fake = await startFakePubSub(range(8000).map(String));
+  const { source, batcher } = await consume({ write() {}, maxItems: 10_000, maxWaitMs: 600_000 });
+  await eventually(() => batcher.metrics().pending).toBe(8000);
+  await batcher.close();
+  await source.close();
+  expect([fake.acked.length, fake.oversized]).toEqual([8000, 0]);
+  expect(fake.mostAckIds).toBeLessThanOrEqual(1000);
+});
+
+test.each([false, true])("refused acks are counted and reported (exactly once: %s)", async (exactlyOnce) => {
+  const fake = await startFakePubSub(["a", "b"], { exactlyOnce });
+  fake.refuseAcks = "PERMISSION_DENIED";
+  const errors = [];
+  const { batcher } = await consume({ write() {}, maxItems: 2, onError: ({ message }) => errors.push(message) });
+  await expect
+    .poll(() => errors, { timeout: 15_000 })
+    .toEqual([expect.stringMatching(/cannot ack: .*the ack is refused/)]);
+  expect(batcher.metrics().ackFailures).toBe(1);
+});
+
+test("ingest reports refused acks", async () => {
+  const fake = await startFakePubSub(["1"]);
+  fake.refuseAcks = "PERMISSION_DENIED";
+  const loader = startIngest("pubsub://test-project/clicks", `store:${scratchFolder()}`, "--max-items=1");
+  await expect.poll(() => loader.stderr, { timeout: 15_000 }).toContain("the ack is refused");
+  expect((await loader.stop()).stderr).toContain("wrote 1 row, failed to ack 1 group of rows");
+});
+
+const keyed = (count, keys) => range(count).map((n) => ({ body: `${n}`, orderingKey: `key ${n % keys}` }));
+
+test.each([false, true])("rows of an ordering key are written in order (exactly once: %s)", async (exactlyOnce) => {
+  await startFakePubSub(keyed(3000, 7), { exactlyOnce });
+  const written = [];
+  const contextKeys = new Set();
+  let writes = 0;
+  let mostBusy = 0;
+  const write = async (rows, { key }) => {
+    contextKeys.add(key);
+    mostBusy = Math.max(mostBusy, batcher.metrics().busyWorkers);
+    await sleep(writes++ % 3 === 0 ? 20 : 1);
+    written.push(...rows.map((row) => Number(row.text())));
+  };
+  const { batcher } = await consume({ write, workers: 4, maxItems: 50, maxWaitMs: 5 });
+  await eventually(() => written.length).toBe(3000);
+  for (const key of range(7)) {
+    expect(written.filter((n) => n % 7 === key)).toEqual(range(3000).filter((n) => n % 7 === key));
+  }
+  expect([mostBusy > 1, [...contextKeys]]).toEqual([true, [undefined]]);
+});
+
+test("rows do not overtake one of their ordering key that was handed back", async () => {
+  await startFakePubSub(keyed(6, 1));
+  const written = [];
+  let writes = 0;
+  const write = (rows) => {
+    if (++writes === 2) throw new Error("down");
+    written.push(...rows.map((row) => Number(row.text())));
+  };
+  await consume({ write, maxItems: 2, retry: { attempts: 1 } });
+  await eventually(() => written.length).toBeGreaterThanOrEqual(6);
+  expect(written).toEqual(range(6));
 });

@@ -1,4 +1,4 @@
-// The subscriber service of Pub/Sub over gRPC: streaming pull with flow control, acks and deadlines.
+// The subscriber service of Pub/Sub over gRPC: streaming pull with flow control, ordering keys, acks and deadlines.
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
@@ -13,26 +13,68 @@ const { Subscriber } = new GrpcClient({ projectId: "test-project" }).loadProtoJS
 ).google.pubsub.v1;
 
 const SUBSCRIPTION = "projects/test-project/subscriptions/clicks";
-const MAX_REQUEST_BYTES = 512 * 1024;
+const MAX_REQUEST_BYTES = 524_288;
+const ACK_ID_BYTES = 200;
+const MESSAGES_PER_RESPONSE = 1000;
 
-/** Holds one subscription, `clicks` of `test-project`, with these messages waiting. */
-export async function startFakePubSub(bodies) {
-  const waiting = bodies.map((body, index) => ({ data: Buffer.from(body), messageId: `${index}` }));
+/**
+ * Holds one subscription, `clicks` of `test-project`, with these messages waiting: each is text, or
+ * `{ body, orderingKey }`. A lease lasts until it is settled.
+ */
+export async function startFakePubSub(bodies, { exactlyOnce = false } = {}) {
+  const messages = bodies.map((given, index) => {
+    const { body, orderingKey = "" } = typeof given === "string" ? { body: given } : given;
+    return { data: Buffer.from(body), messageId: `${index}`, orderingKey, publishTime: { seconds: 1 } };
+  });
+  const subscriptionProperties = {
+    exactlyOnceDeliveryEnabled: exactlyOnce,
+    messageOrderingEnabled: messages.some((message) => message.orderingKey),
+  };
+  let waiting = [...messages];
   const leased = new Map();
-  const fake = { acked: [], nacked: [], mostLeased: 0, breakStream };
+  const fake = {
+    acked: [],
+    nacked: [],
+    mostLeased: 0,
+    /** The most ack ids in one request, and how many requests were too large. */
+    mostAckIds: 0,
+    oversized: 0,
+    /** The gRPC status with which every ack fails, by name. */
+    refuseAcks: undefined,
+    breakStream,
+  };
   let stream = null;
-  let limit = 0;
+  let limits = null;
   let deliveries = 0;
 
   function deliver() {
-    while (stream && waiting.length > 0 && leased.size < limit) {
-      const receivedMessages = waiting
-        .splice(0, Math.min(1000, limit - leased.size))
-        .map((message) => ({ ackId: `ack-${deliveries++}`, message: { ...message, publishTime: { seconds: 1 } } }));
-      for (const { ackId, message } of receivedMessages) leased.set(ackId, message);
-      fake.mostLeased = Math.max(fake.mostLeased, leased.size);
-      stream.write({ receivedMessages });
-    }
+    // An ordering key has one response outstanding at a time.
+    const busyKeys = new Set([...leased.values()].map((message) => message.orderingKey));
+    let bytes = [...leased.values()].reduce((sum, message) => sum + message.data.length, 0);
+    const receivedMessages = [];
+    if (!stream) return;
+    waiting = waiting.filter((message) => {
+      const isFull = leased.size >= limits.messages || bytes >= limits.bytes;
+      if (isFull || receivedMessages.length === MESSAGES_PER_RESPONSE) return true;
+      if (message.orderingKey && busyKeys.has(message.orderingKey)) return true;
+      const ackId = `${deliveries++}`.padStart(ACK_ID_BYTES, "-");
+      leased.set(ackId, message);
+      bytes += message.data.length;
+      receivedMessages.push({ ackId, message });
+      return false;
+    });
+    if (receivedMessages.length === 0) return;
+    fake.mostLeased = Math.max(fake.mostLeased, leased.size);
+    stream.write({ receivedMessages, subscriptionProperties });
+    deliver();
+  }
+
+  /** The later messages of its ordering key come again too, even those that were acked. */
+  function redeliver(message) {
+    const { orderingKey, messageId } = message;
+    if (!orderingKey) return waiting.push(message);
+    const again = messages.slice(Number(messageId)).filter((later) => later.orderingKey === orderingKey);
+    waiting = [...new Set([...waiting, ...again])].sort((a, b) => a.messageId - b.messageId);
   }
 
   function breakStream() {
@@ -44,20 +86,27 @@ export async function startFakePubSub(bodies) {
     call.on("cancelled", () => {
       if (stream === call) stream = null;
     });
-    call.once("data", ({ subscription, maxOutstandingMessages }) => {
+    call.once("data", ({ subscription, maxOutstandingMessages, maxOutstandingBytes }) => {
       if (subscription !== SUBSCRIPTION) {
         return call.emit("error", { code: grpc.status.NOT_FOUND, details: "Resource not found" });
       }
       call.sendMetadata(new grpc.Metadata());
       stream = call;
-      limit = Number(maxOutstandingMessages) || Infinity;
+      limits = { messages: Number(maxOutstandingMessages) || Infinity, bytes: Number(maxOutstandingBytes) || Infinity };
       deliver();
     });
   }
 
-  const settling = (settle) => (call, reply) => {
+  const settling = (method, settle) => (call, reply) => {
     const { ackIds } = call.request;
-    if (ackIds.join("").length > MAX_REQUEST_BYTES) return reply({ code: grpc.status.INVALID_ARGUMENT });
+    fake.mostAckIds = Math.max(fake.mostAckIds, ackIds.length);
+    if (Subscriber.service[method].requestSerialize(call.request).length > MAX_REQUEST_BYTES) {
+      fake.oversized++;
+      return reply({ code: grpc.status.INVALID_ARGUMENT, details: "Request payload size exceeds the limit" });
+    }
+    if (method === "Acknowledge" && fake.refuseAcks) {
+      return reply({ code: grpc.status[fake.refuseAcks], details: "the ack is refused" });
+    }
     for (const ackId of ackIds) {
       if (leased.has(ackId) && settle(leased.get(ackId), call.request)) leased.delete(ackId);
     }
@@ -68,10 +117,10 @@ export async function startFakePubSub(bodies) {
   const server = new grpc.Server();
   server.addService(Subscriber.service, {
     streamingPull,
-    acknowledge: settling((message) => fake.acked.push(`${message.data}`)),
-    modifyAckDeadline: settling((message, { ackDeadlineSeconds }) => {
+    acknowledge: settling("Acknowledge", (message) => fake.acked.push(`${message.data}`)),
+    modifyAckDeadline: settling("ModifyAckDeadline", (message, { ackDeadlineSeconds }) => {
       if (ackDeadlineSeconds > 0) return false;
-      waiting.push(message);
+      redeliver(message);
       return fake.nacked.push(`${message.data}`);
     }),
   });

@@ -1,21 +1,33 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { findProgram, HOST, startServer } from "./server.js";
 
 export const NATS_SERVER = findProgram("nats-server", "nats-server");
 
-/** A JetStream server and a client of it. `login` is `{ user, pass }` or `{ token }`. */
-export async function startNats(login = {}) {
+/**
+ * A JetStream server and a client of it. `login` is `{ user, pass }` or `{ token }`; `config` is the text of a
+ * configuration file, and `client` has more options for the client.
+ */
+export async function startNats(login = {}, { config = "", client = {} } = {}) {
   const loginArgs = Object.entries(login).flatMap(([name, value]) => [
     name === "token" ? "--auth" : `--${name}`,
     value,
   ]);
   const server = await startServer({
     program: NATS_SERVER,
-    args: ({ port, folder }) => ["-a", HOST, "-p", `${port}`, "-js", "-sd", folder, ...loginArgs],
+    prepare: ({ folder }) => writeFileSync(join(folder, "server.conf"), config),
+    args: ({ port, folder }) => ["-c", "server.conf", "-a", HOST, "-p", `${port}`, "-js", "-sd", folder, ...loginArgs],
   });
   const url = `nats://${HOST}:${server.port}`;
-  const connection = await connect({ servers: url, maxReconnectAttempts: -1, reconnectTimeWait: 50, ...login });
+  const connection = await connect({
+    servers: url,
+    maxReconnectAttempts: -1,
+    reconnectTimeWait: 50,
+    ...login,
+    ...client,
+  });
   const manager = await jetstreamManager(connection);
 
   /** Resolves once the stream has stored them all. */

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pg from "pg";
+import { makeCertificate } from "./certificate.js";
 import { findProgram, HOST, startServer } from "./server.js";
 
 const DEBIAN = "/usr/lib/postgresql";
@@ -21,8 +22,11 @@ function unprivilegedUser() {
   return { uid, gid };
 }
 
-/** A new cluster. `query` resolves to the rows of a statement, on a connection of its own. */
-export async function startPostgres({ fsync = false } = {}) {
+/**
+ * A new cluster. `query` resolves to the rows of a statement, on a connection of its own.
+ * With `tls` it offers TLS, by the certificate `data/server.crt` in its folder.
+ */
+export async function startPostgres({ fsync = false, tls = false } = {}) {
   const user = unprivilegedUser();
   const urlOf = (port) => `postgres://loader:${POSTGRES_PASSWORD}@${HOST}:${port}/postgres`;
 
@@ -40,8 +44,22 @@ export async function startPostgres({ fsync = false } = {}) {
       const options = ["-D", "data", "-U", "loader", "-A", "password", "--pwfile=password", "-E", "UTF8"];
       const initdb = join(dirname(realpathSync(POSTGRES)), "initdb");
       execFileSync(initdb, [...options, "--no-locale", "--no-sync"], { ...user, cwd: folder, stdio: "pipe" });
+      if (tls) makeCertificate(join(folder, "data"), `IP:${HOST}`, user);
     },
-    args: ({ port }) => ["-D", "data", "-h", HOST, "-p", `${port}`, "-k", "", "-c", `fsync=${fsync}`],
+    args: ({ port }) => [
+      "-D",
+      "data",
+      "-h",
+      HOST,
+      "-p",
+      `${port}`,
+      "-k",
+      "",
+      "-c",
+      `fsync=${fsync}`,
+      "-c",
+      `ssl=${tls}`,
+    ],
     probe: ({ port }) => queryAt(port, "select"),
     stopSignal: "SIGINT",
   });

@@ -1,6 +1,7 @@
 import type { Table } from "@google-cloud/bigquery";
 import type { InvalidRow } from "../../batch/invalid-rows-error.js";
-import { MillraceError, throwIfAborted } from "../../common/errors.js";
+import { MillraceError } from "../../common/errors.js";
+import { request } from "./request.js";
 
 export interface Insert {
   /** The row's place in its batch. */
@@ -44,9 +45,9 @@ function* withinLimits(inserts: readonly Insert[]): Generator<Insert[]> {
 }
 
 async function send(table: Table, part: Insert[], refused: InvalidRow[], signal?: AbortSignal): Promise<void> {
-  throwIfAborted(signal);
+  const uri = `/tables/${table.id}/insertAll`;
   const body = `{"rows":[${part.map((insert) => insert.text).join(",")}]}`;
-  const { insertErrors = [] } = await post(table, body);
+  const { insertErrors = [] } = await request<Reply>(table.dataset, { method: "POST", uri, body }, signal);
   const failed = new Set<Insert>();
   for (const { index = 0, errors = [] } of insertErrors) {
     const invalid = errors.find(({ reason, message = "" }) => reason === "invalid" && !COLUMN_NOT_READY.test(message));
@@ -68,12 +69,4 @@ async function send(table: Table, part: Insert[], refused: InvalidRow[], signal?
     refused,
     signal,
   );
-}
-
-/** Sends JSON as text: given an object, the client would rewrite each "{{projectId}}" in the data. */
-function post(table: Table, body: string): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    const options = { method: "POST", uri: "/insertAll", body, headers: { "Content-Type": "application/json" } };
-    table.request(options, (error: Error | null, reply: unknown) => (error ? reject(error) : resolve(reply as Reply)));
-  });
 }

@@ -29,7 +29,6 @@ export function encodeRecord(record: JsonObject, fields: readonly Field[], onUnk
   const lookup = lookupOf(fields);
   const members: string[] = [];
   for (const [name, value] of Object.entries(record)) {
-    if (value === null) continue;
     const field = lookup.get(name.toLowerCase());
     if (field) members.push(`${JSON.stringify(name)}:${encodeValue(value, field, field.mode, onUnknown)}`);
     else if (!isEmpty(value)) onUnknown(name);
@@ -43,13 +42,18 @@ function encodeValue(
   mode: string | undefined,
   onUnknown: (name: string) => void,
 ): string {
+  // A column that is left out takes its default, so null is sent. An array cannot be null, only empty.
+  if (value === null) return mode === "REPEATED" ? "[]" : "null";
   if (mode === "REPEATED" && Array.isArray(value)) {
     return `[${value.map((element) => encodeValue(element, field, undefined, onUnknown)).join(",")}]`;
   }
   if (field.type === "JSON") return JSON.stringify(stringifyExact(value));
   if (field.fields && isJsonObject(value)) return encodeRecord(value, field.fields, onUnknown);
-  if (value instanceof ExactNumber) return `"${value.digits}"`;
-  return typeof value === "number" && field.type.endsWith("NUMERIC") ? `"${value}"` : stringifyExact(value);
+  if (value instanceof Uint8Array && field.type === "BYTES") return `"${Buffer.from(value).toString("base64")}"`;
+  const keepsDigits = field.type === "STRING" || field.type.endsWith("NUMERIC");
+  if (value instanceof ExactNumber) return `${(keepsDigits ? undefined : value.double) ?? `"${value.digits}"`}`;
+  const goesAsText = typeof value === "number" && (field.type.endsWith("NUMERIC") || !Number.isFinite(value));
+  return goesAsText ? `"${value}"` : stringifyExact(value);
 }
 
 /** Whether a value holds nothing from which a type could be told, and nothing to lose. */
@@ -114,6 +118,8 @@ function typeOf(value: JsonValue): string {
   if (typeof value === "string") return "STRING";
   if (Array.isArray(value)) return "JSON";
   if (isJsonObject(value)) return "RECORD";
+  if (value instanceof Uint8Array) return "BYTES";
+  if (typeof value === "number" && !Number.isFinite(value)) return "FLOAT";
   const digits = value instanceof ExactNumber ? value.digits : `${value}`;
   const [, whole, fraction = "", exponent = "0"] = /^-?(\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(digits) ?? [];
   const fits = whole.length + Number(exponent) <= 38 && fraction.length - Number(exponent) <= 38;

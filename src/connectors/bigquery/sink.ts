@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Table } from "@google-cloud/bigquery";
+import { checkOptions } from "../../common/check-options.js";
 import { invalidOption, MillraceError, messageOf } from "../../common/errors.js";
 import { explainMissing } from "../../common/import-optional.js";
-import { untilAborted } from "../../common/until-aborted.js";
-import { fieldsOf, requiredField } from "../exact-json.js";
+import { fieldsAsGiven, requiredField } from "../exact-json.js";
 import { requireText } from "../opening.js";
 import { RawRecord } from "../raw-record.js";
 import { encodeEach, throwIfRefused } from "../refusals.js";
@@ -32,9 +32,24 @@ export interface BigQuerySinkOptions extends OpenOptions {
 const MAX_INSERT_ID_LENGTH = 128;
 /** About six minutes of retries: a new table or column takes minutes to reach streaming inserts. */
 const ATTEMPTS_AFTER_CHANGE = 55;
+/** Inserts may go on succeeding after their table is dropped, so only a look at the table shows that. */
+const READ_TABLE_EVERY_MS = 5000;
+const LAST_READ_MS = 5000;
 
 /** Streams rows into a table by insertAll, each field to the column of its name. */
 export async function openBigQuerySink(options: BigQuerySinkOptions): Promise<Sink> {
+  checkOptions(options, [
+    "project",
+    "dataset",
+    "table",
+    "key",
+    "create",
+    "schema",
+    "addColumns",
+    "ignoreUnknown",
+    "client",
+    "onNotice",
+  ]);
   for (const name of ["project", "dataset", "table"] as const) {
     requireText(options[name], name);
     if (/[/?#%]/.test(options[name])) throw invalidOption(`"${options[name]}" is not the name of a ${name}`);
@@ -45,7 +60,7 @@ export async function openBigQuerySink(options: BigQuerySinkOptions): Promise<Si
   const table = client.dataset(options.dataset).table(options.table);
   const schema = new TableSchema(table, options.onNotice);
   const name = `${options.project}.${options.dataset}.${options.table}`;
-  await untilAborted(schema.read(), options.signal).catch((cause: unknown) => {
+  await schema.read(options.signal).catch((cause: unknown) => {
     if (cause instanceof MillraceError) throw cause;
     throw new MillraceError("CONNECTION_FAILED", `cannot write to ${name}: ${messageOf(cause)}`, { cause });
   });
@@ -62,6 +77,8 @@ class BigQuerySink implements Sink {
   readonly #options: BigQuerySinkOptions;
   /** The cause may have been a change to the table. */
   #lastWriteFailed = false;
+  #readAtMs = performance.now();
+  #hasWritten = false;
 
   constructor(table: Table, schema: TableSchema, options: BigQuerySinkOptions) {
     this.#table = table;
@@ -72,12 +89,16 @@ class BigQuerySink implements Sink {
   }
 
   readonly write = async (rows: readonly SinkRow[], { signal, batchId = randomUUID() }: SinkContext = {}) => {
+    this.#schema.throwIfDropped();
     let encoded = this.#encode(rows, this.#schema.fields, batchId);
-    if (encoded.sawUnknownField || !this.#schema.fields || this.#lastWriteFailed) {
+    const isStale = this.#lastWriteFailed || performance.now() - this.#readAtMs > READ_TABLE_EVERY_MS;
+    if (encoded.sawUnknownField || !this.#schema.fields || isStale) {
       this.#lastWriteFailed = false;
-      await this.#schema.change((fields) => this.#columnsFor(rows, fields));
+      this.#readAtMs = performance.now();
+      await this.#schema.change((fields) => this.#columnsFor(rows, fields), signal);
       encoded = this.#encode(rows, this.#schema.fields, batchId);
     }
+    this.#hasWritten = true;
     const refused = await insertAll(this.#table, encoded.inserts, signal).catch((error: unknown) => {
       this.#lastWriteFailed = true;
       throw error;
@@ -90,8 +111,14 @@ class BigQuerySink implements Sink {
     throwIfRefused(this.#encode(rows, this.#columnsFor(rows, fields) ?? fields, "").refused);
   };
 
-  /** The client keeps no connection that would hold the process open. */
-  async close(): Promise<void> {}
+  /** Rejects if the table turns out to have been dropped. The client keeps no connection that holds the process open. */
+  async close(): Promise<void> {
+    if (!this.#hasWritten || this.#schema.isDropped) return;
+    this.#hasWritten = false;
+    // The rows are written, so a service that cannot say is no failure.
+    await this.#schema.read(AbortSignal.timeout(LAST_READ_MS)).catch(() => {});
+    this.#schema.throwIfDropped();
+  }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
@@ -99,13 +126,12 @@ class BigQuerySink implements Sink {
 
   /** The columns that the table should get for these rows, if the options allow any change. */
   #columnsFor(rows: readonly SinkRow[], current: readonly Field[] | undefined): readonly Field[] | undefined {
-    const { create, schema: given, addColumns } = this.#options;
-    if (!current && !create) throw new MillraceError("NOT_FOUND", `the table ${this.#table.id} is gone`);
+    const { schema: given, addColumns } = this.#options;
     const toCreate = current ? undefined : given;
     if (!addColumns && (current || given)) return toCreate;
     const schema = new GrowingSchema(current ?? given ?? []);
     // A row that no column can take is refused when it is encoded.
-    encodeEach(rows, (row) => schema.fit(fieldsOf(row)));
+    encodeEach(rows, (row) => schema.fit(fieldsAsGiven(row)));
     return schema.hasGrown && schema.fields.length > 0 ? schema.fields : toCreate;
   }
 
@@ -119,7 +145,7 @@ class BigQuerySink implements Sink {
       throw new MillraceError("BAD_RECORD", `${this.#table.id} has no column for the field "${name}"${why}`);
     };
     const refused = encodeEach(rows, (row, index) => {
-      const json = encodeRecord(fieldsOf(row), fields ?? [], onUnknown);
+      const json = encodeRecord(fieldsAsGiven(row), fields ?? [], onUnknown);
       if (json === "{}")
         throw new MillraceError("BAD_RECORD", `no field has a value for a column of ${this.#table.id}`);
       const text = `{"insertId":${JSON.stringify(this.#insertId(row, `${batchId}-${index}`))},"json":${json}}`;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { checkCallbacks } from "../../common/check-callbacks.js";
+import { checkOptions } from "../../common/check-options.js";
 import { invalidOption, MillraceError, throwIfAborted } from "../../common/errors.js";
 import { tell } from "../../common/tell.js";
 import { uniqueName } from "../../common/temporary.js";
@@ -200,6 +201,7 @@ function closedError(): MillraceError {
 
 /** Connects to a cluster's server. The result is an `executor` for `aggregate` and `createPool`. */
 export async function connectCluster(url: string, options: ClusterOptions = {}): Promise<Cluster> {
+  checkOptions(options, ["waitMs", "onNotice"]);
   const { waitMs = DEFAULT_WAIT_MS } = options;
   if (typeof waitMs !== "number" || !(waitMs >= 0)) throw invalidOption("waitMs takes a number from 0 up");
   checkCallbacks(options, ["onNotice"]);

@@ -4,6 +4,7 @@ import { explainMissing } from "../../common/import-optional.js";
 import { redactUrl } from "../../common/redact-url.js";
 import { untilAborted } from "../../common/until-aborted.js";
 import { parseUrl } from "../opening.js";
+import { Parameters } from "../parameters.js";
 
 const CONNECT_MS = 10_000;
 const RECONNECT_MS = 250;
@@ -31,6 +32,10 @@ export async function connect(url: string, signal: AbortSignal | undefined): Pro
       `a cluster's URL is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE] or rediss://…, not "${address}"`,
     );
   }
+  // The client would take any parameter for one of its options, as text, and before ours.
+  const parameters = new Parameters(parseUrl(url).searchParams);
+  parameters.choice("family", ["0", "4", "6"]);
+  parameters.refuseTheRest("write redis://USER:PASSWORD@HOST:PORT/DATABASE, or rediss:// for TLS");
   throwIfAborted(signal);
   const bullmq = await import("bullmq").catch(explainMissing(PACKAGES));
   const { Redis } = await import("ioredis").catch(explainMissing(PACKAGES));

@@ -1,6 +1,7 @@
 import type { Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import { checkCallbacks } from "../../common/check-callbacks.js";
+import { checkOptions } from "../../common/check-options.js";
 import { invalidOption } from "../../common/errors.js";
 import { tell } from "../../common/tell.js";
 import { LONGEST_TIMER_MS } from "../../common/timers.js";
@@ -19,6 +20,8 @@ import { identifyModule } from "./task-names.js";
 const DEFAULT_LEASE_MS = 10_000;
 const SHORTEST_LEASE_MS = 500;
 const RETRY_MS = 250;
+/** One worker's search for lost parts holds off every other's for its own interval, so a long lease must not set it. */
+const LONGEST_SEARCH_INTERVAL_MS = 500;
 
 export interface WorkerOptions {
   /** How many parts it runs at once. Defaults to the number of cores, or the container's CPU quota if that is less. */
@@ -64,7 +67,7 @@ export class ClusterWorker implements AsyncDisposable {
       name: `threads-${threads}`,
       concurrency: threads,
       lockDuration: leaseMs,
-      stalledInterval: Math.ceil(leaseMs / 4),
+      stalledInterval: Math.min(Math.ceil(leaseMs / 4), LONGEST_SEARCH_INTERVAL_MS),
       // The part server gives up on such a part itself, as it can tell the caller.
       maxStalledCount: Number.MAX_SAFE_INTEGER,
       runRetryDelay: RETRY_MS,
@@ -115,6 +118,7 @@ export class ClusterWorker implements AsyncDisposable {
 
 /** Resolves once the worker is taking parts. */
 export async function startWorker(url: string, options: WorkerOptions = {}): Promise<ClusterWorker> {
+  checkOptions(options, ["threads", "tasks", "folders", "memory", "leaseMs", "onNotice"]);
   const { tasks = [], folders = ["."], leaseMs = DEFAULT_LEASE_MS } = options;
   if (!Array.isArray(tasks) || !Array.isArray(folders)) throw invalidOption("tasks and folders take arrays");
   if (!Number.isSafeInteger(leaseMs) || leaseMs < SHORTEST_LEASE_MS || leaseMs > LONGEST_TIMER_MS) {

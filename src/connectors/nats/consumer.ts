@@ -1,9 +1,10 @@
-import type { Consumer, ConsumerConfig, JetStreamManager } from "@nats-io/jetstream";
-import { invalidOption } from "../../common/errors.js";
+import type { ConsumerConfig, ConsumerInfo, JetStreamManager } from "@nats-io/jetstream";
+import { invalidOption, messageOf } from "../../common/errors.js";
 import { tell } from "../../common/tell.js";
 import type { OpenOptions } from "../types.js";
 
 const CONSUMER_NOT_FOUND = 10014;
+const MAX_ACK_PENDING_EXCEEDED = 10121;
 /** The server's own default, 1,000, would allow one batch at a time. */
 const MAX_ACK_PENDING = 100_000;
 const FEW_ACK_PENDING = 2000;
@@ -15,16 +16,24 @@ interface Wanted extends OpenOptions {
 }
 
 /** Finds or creates the durable consumer; for peeking, a passing copy of it that leaves its state alone. */
-export async function bindConsumer(manager: JetStreamManager, wanted: Wanted): Promise<Consumer> {
+export async function bindConsumer(manager: JetStreamManager, wanted: Wanted): Promise<ConsumerInfo> {
   const { stream, consumer: name, peek, onNotice } = wanted;
-  const add = (config: Partial<ConsumerConfig>) =>
-    manager.consumers.add(stream, { ack_policy: "explicit", max_ack_pending: MAX_ACK_PENDING, ...config });
+  const add = (config: Partial<ConsumerConfig>, limit = MAX_ACK_PENDING): Promise<ConsumerInfo> =>
+    manager.consumers.add(stream, { ack_policy: "explicit", max_ack_pending: limit, ...config }).catch((error) => {
+      // The server, the account and the stream may each have a limit, and the error names one of them.
+      const allowed = Number(/\d+$/.exec(messageOf(error))?.[0]);
+      if (error.code === MAX_ACK_PENDING_EXCEEDED && allowed < limit) return add(config, allowed);
+      throw error;
+    });
   let info = await manager.consumers.info(stream, name).catch((error: { code?: number }) => {
     if (error.code !== CONSUMER_NOT_FOUND) throw error;
   });
 
   if (info && (info.config.ack_policy !== "explicit" || info.config.deliver_subject)) {
     throw invalidOption(`the consumer ${name} must be a pull consumer with explicit acks, or messages could be lost`);
+  }
+  if (info?.config.headers_only) {
+    throw invalidOption(`the consumer ${name} is headers_only, so it delivers no message's data`);
   }
   if (peek) {
     const { filter_subject, filter_subjects } = info?.config ?? {};
@@ -42,5 +51,5 @@ export async function bindConsumer(manager: JetStreamManager, wanted: Wanted): P
       message: `the consumer ${name} allows ${limit} unacked messages; raise max_ack_pending if batches do not fill`,
     });
   }
-  return manager.jetstream().consumers.get(stream, info.name);
+  return info;
 }

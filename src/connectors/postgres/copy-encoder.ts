@@ -1,10 +1,10 @@
 // Rows as COPY's text format: a line each, tabs between cells, \N for null, and backslash escapes.
 import { MillraceError } from "../../common/errors.js";
-import { type JsonObject, type JsonValue, plainText, stringifyExact } from "../exact-json.js";
+import { ExactNumber, type JsonObject, type JsonValue, plainText, stringifyExact } from "../exact-json.js";
 import type { Column, Table } from "./table.js";
 
-/** Rows that fill the same columns, and so share one COPY. */
-export interface Copy {
+/** Consecutive rows that fill the same columns. */
+export interface Run {
   readonly columns: readonly Column[];
   text: string;
 }
@@ -12,17 +12,19 @@ export interface Copy {
 const NEEDS_CARE = /[\\\n\r\t\0\ud800-\udfff]/;
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+const UNESCAPES = Object.fromEntries(Object.entries(ESCAPES).map(([char, escaped]) => [escaped, char]));
 
-/** Encodes one batch. A column with a default is left out of the COPY of rows that lack its field. */
+/** Encodes one batch. A column with a default is left out of the rows that lack its field. */
 export class CopyEncoder {
-  /** By the indexes of the columns left out. */
-  readonly copies = new Map<string, Copy>();
+  readonly runs: Run[] = [];
   sawUnknownField = false;
   readonly #table: Table;
   readonly #ignoreUnknown: boolean;
   readonly #indexByName: Map<string, number>;
   readonly #keyIndexes: number[];
   readonly #values: (JsonValue | undefined)[];
+  /** The indexes of the columns that the last run leaves out. */
+  #leftOut: string | undefined;
 
   constructor(table: Table, ignoreUnknown: boolean) {
     this.#table = table;
@@ -48,15 +50,12 @@ export class CopyEncoder {
       line += separator + (value === undefined || value === null ? "\\N" : cell(value, columns[index]));
       separator = "\t";
     }
-    let copy = this.copies.get(leftOut);
-    if (!copy) {
-      copy = {
-        columns: columns.filter((column, index) => values[index] !== undefined || !column.hasDefault),
-        text: "",
-      };
-      this.copies.set(leftOut, copy);
+    if (leftOut !== this.#leftOut) {
+      const filled = columns.filter((column, index) => values[index] !== undefined || !column.hasDefault);
+      this.runs.push({ columns: filled, text: "" });
+      this.#leftOut = leftOut;
     }
-    copy.text += `${line}\n`;
+    this.runs[this.runs.length - 1].text += `${line}\n`;
   }
 
   /** Puts the row's values in the order of the columns. */
@@ -84,22 +83,37 @@ export class CopyEncoder {
   }
 }
 
+/** The values of each row of a run. */
+export function* cellsOf({ text }: Run): Generator<(string | null)[]> {
+  const decode = (cell: string) => (cell === "\\N" ? null : cell.replace(/\\./g, (escaped) => UNESCAPES[escaped]));
+  for (const line of text.slice(0, -1).split("\n")) yield line.split("\t").map(decode);
+}
+
 function cell(value: JsonValue, column: Column): string {
-  if (typeof value === "number") return `${value}`;
+  if (typeof value === "number" && column.kind !== "json") return `${value}`;
   let text: string;
-  if (column.isArray) text = Array.isArray(value) ? arrayLiteral(value, column.isJson) : plainText(value);
-  else if (column.isJson) text = stringifyExact(value);
-  else text = typeof value === "string" ? value : plainText(value);
+  if (column.isArray) text = Array.isArray(value) ? arrayLiteral(value, column) : plainText(value);
+  else text = scalarText(value, column);
   if (!NEEDS_CARE.test(text)) return text;
   if (UNSTORABLE.test(text)) throw badRow(`"${column.name}" holds a NUL or half a surrogate pair`);
   return text.replace(/[\\\n\r\t]/g, (char) => ESCAPES[char]);
 }
 
-function arrayLiteral(values: JsonValue[], isJson: boolean): string {
+function scalarText(value: JsonValue, { kind, name }: Column): string {
+  if (kind === "json") return stringifyExact(value);
+  if (typeof value === "string") return value;
+  // An integer column refuses "1.0" and "1e3".
+  if (value instanceof ExactNumber && kind !== "verbatim") return `${value.double ?? value.digits}`;
+  if (!(value instanceof Uint8Array)) return plainText(value);
+  if (kind === "bytes") return `\\x${Buffer.from(value).toString("hex")}`;
+  throw badRow(`"${name}" holds bytes, and its column is not a bytea`);
+}
+
+function arrayLiteral(values: JsonValue[], column: Column): string {
   const elements = values.map((value) => {
     if (value === null) return "NULL";
-    if (Array.isArray(value) && !isJson) return arrayLiteral(value, isJson);
-    return `"${(isJson ? stringifyExact(value) : plainText(value)).replace(/["\\]/g, "\\$&")}"`;
+    if (Array.isArray(value) && column.kind !== "json") return arrayLiteral(value, column);
+    return `"${scalarText(value, column).replace(/["\\]/g, "\\$&")}"`;
   });
   return `{${elements.join(",")}}`;
 }

@@ -1,80 +1,55 @@
-import type { ClientBase } from "pg";
-import type { from } from "pg-copy-streams";
-import type { Copy } from "./copy-encoder.js";
-import type { Column, Table } from "./table.js";
+import { InvalidRowsError } from "../../batch/invalid-rows-error.js";
+import { messageOf } from "../../common/errors.js";
+import type { Run } from "./copy-encoder.js";
+import { isCausedByRows, sqlStateOf } from "./row-errors.js";
+import type { Session } from "./session.js";
+import { copy, insertSql, insertsOf, skipDuplicatesSql } from "./statements.js";
+import type { Table } from "./table.js";
 
 const UNIQUE_VIOLATION = "23505";
-const STAGE = "pg_temp.millrace_stage";
 
-/** The SQL of a write: all of its rows are stored, or none. */
+/** The SQL of a write: all of its rows are stored, in their order, or none. */
 export class Loader {
-  /** Duplicates come in runs, after a restart; between the runs a keyed table takes a plain COPY. */
+  /** Duplicates come in spells, after a restart; between those a keyed table takes a plain COPY. */
   #expectsDuplicates = false;
 
-  constructor(private readonly copyFrom: typeof from) {}
+  /** With "rollback" it meets the same errors, and keeps nothing. */
+  async load(session: Session, table: Table, runs: readonly Run[], ending: "commit" | "rollback"): Promise<void> {
+    try {
+      await this.#load(session, table, runs, ending);
+    } catch (cause) {
+      if (await isCausedByRows(session, table, runs, cause)) throw new InvalidRowsError(messageOf(cause), { cause });
+      throw cause;
+    }
+  }
 
-  async load(client: ClientBase, table: Table, copies: readonly Copy[]): Promise<void> {
-    if (!this.#expectsDuplicates) {
-      const copyAll = async (): Promise<void> => {
-        for (const copy of copies) await this.#copy(client, table.sql, copy);
-      };
+  /** Writes no rows in both ways, so that a missing index or privilege shows. */
+  verify(session: Session, table: Table): Promise<void> {
+    return session.transaction("rollback", async () => {
+      await copy(session, table, { columns: table.columns, text: "" });
+      if (table.key.length === 0) return;
+      const defaults = `(${table.columns.map(() => "default").join()})`;
+      await session.query(`explain ${insertSql(table, [defaults])} ${skipDuplicatesSql(table)}`);
+    });
+  }
+
+  async #load(session: Session, table: Table, runs: readonly Run[], ending: "commit" | "rollback"): Promise<void> {
+    // A COPY for each run could take a round trip for each row. But INSERT obeys a table's rules, and COPY does not.
+    if (!this.#expectsDuplicates && (runs.length === 1 || table.hasRules)) {
       try {
-        return await (copies.length > 1 ? inTransaction(client, "commit", copyAll) : copyAll());
+        return await session.transaction(ending, async () => {
+          for (const run of runs) await copy(session, table, run);
+        });
       } catch (error) {
-        if (table.key.length === 0 || (error as { code?: string }).code !== UNIQUE_VIOLATION) throw error;
+        if (table.key.length === 0 || sqlStateOf(error) !== UNIQUE_VIOLATION) throw error;
       }
     }
-    await inTransaction(client, "commit", async () => {
+    await session.transaction(ending, async () => {
       let skipped = 0;
-      for (const copy of copies) skipped += await this.#copyNew(client, table, copy);
-      this.#expectsDuplicates = skipped > 0;
-    });
-  }
-
-  /** Meets every error that `load` would, and rolls back. */
-  rehearse(client: ClientBase, table: Table, copies: readonly Copy[]): Promise<void> {
-    return inTransaction(client, "rollback", async () => {
-      for (const copy of copies) {
-        await (table.key.length > 0 ? this.#copyNew(client, table, copy) : this.#copy(client, table.sql, copy));
+      for (const { sql, values, rowCount } of insertsOf(table, runs)) {
+        skipped += rowCount - ((await session.query(`${sql} ${skipDuplicatesSql(table)}`, values)).rowCount ?? 0);
       }
-      await client.query("set constraints all immediate");
+      this.#expectsDuplicates = table.key.length > 0 && skipped > 0;
     });
   }
-
-  /** COPY cannot skip conflicts, so the rows pass through a temporary table. Returns how many were already there. */
-  async #copyNew(client: ClientBase, table: Table, copy: Copy): Promise<number> {
-    const columns = listOf(copy.columns);
-    await client.query(`create table ${STAGE} as select ${columns} from ${table.sql} with no data`);
-    const copied = await this.#copy(client, STAGE, copy);
-    const { rowCount } = await client.query(
-      `insert into ${table.sql} (${columns}) overriding system value select ${columns} from ${STAGE}
-       on conflict (${listOf(table.key)}) do nothing`,
-    );
-    await client.query(`drop table ${STAGE}`);
-    return copied - (rowCount ?? 0);
-  }
-
-  #copy(client: ClientBase, target: string, { columns, text }: Copy): Promise<number> {
-    return new Promise((resolve, reject) => {
-      const stream = client.query(this.copyFrom(`copy ${target} (${listOf(columns)}) from stdin (encoding 'UTF8')`));
-      // The listener stays, as a stream that the server refuses in mid-flow reports a second error.
-      stream.on("error", reject).on("finish", () => resolve(stream.rowCount));
-      stream.end(Buffer.from(text));
-    });
-  }
-}
-
-function listOf(columns: readonly Column[]): string {
-  return columns.map((column) => column.sql).join(", ");
-}
-
-async function inTransaction(client: ClientBase, ending: "commit" | "rollback", work: () => Promise<void>) {
-  await client.query("begin");
-  try {
-    await work();
-  } catch (error) {
-    await client.query("rollback").catch(() => {});
-    throw error;
-  }
-  await client.query(ending);
 }

@@ -1,17 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Pool, PoolClient } from "pg";
-import { InvalidRowsError } from "../../batch/invalid-rows-error.js";
+import type { PoolConfig } from "pg";
+import { type InvalidRow, InvalidRowsError } from "../../batch/invalid-rows-error.js";
+import { checkOptions } from "../../common/check-options.js";
 import { invalidOption, MillraceError, messageOf, throwIfAborted } from "../../common/errors.js";
 import { explainMissing } from "../../common/import-optional.js";
 import { redactUrl } from "../../common/redact-url.js";
 import { untilAborted } from "../../common/until-aborted.js";
-import { fieldsOf } from "../exact-json.js";
-import { parseUrl, requireText } from "../opening.js";
+import { fieldsAsGiven } from "../exact-json.js";
+import { requireText } from "../opening.js";
 import { encodeEach, throwIfRefused } from "../refusals.js";
 import type { OpenOptions, Sink, SinkContext, SinkRow } from "../types.js";
 import { CopyEncoder } from "./copy-encoder.js";
 import { Loader } from "./loader.js";
+import type { Session } from "./session.js";
+import { Sessions } from "./sessions.js";
 import { describeTable, type Table } from "./table.js";
+import { clientOptionsOf } from "./url.js";
 
 export interface PostgresSinkOptions extends OpenOptions {
   /** A connection URL. What it leaves out comes from the PG* environment variables. */
@@ -27,34 +31,42 @@ export interface PostgresSinkOptions extends OpenOptions {
 }
 
 const PACKAGES = "pg pg-copy-streams";
-/** Bad values, broken constraints and check options, values past a limit, and what a trigger raises. */
-const ROW_FAULT = /^(?:22...|23...|44000|54000|54001|P0001)$/;
 const NO_UNIQUE_INDEX = "42P10";
 const CONNECT_MS = 10_000;
+const KEEP_ALIVE_MS = 10_000;
 /** How soon a change to the table is seen when it causes no error, as a new default does not. */
 const DESCRIBE_EVERY_MS = 5000;
 
 /** Writes rows by COPY, each field to the column of its name. */
 export async function openPostgresSink(options: PostgresSinkOptions): Promise<Sink> {
+  checkOptions(options, ["url", "table", "key", "ignoreUnknown", "client", "onNotice"]);
   const { url, signal } = options;
   requireText(options.table, "table");
-  if (url !== undefined) parseUrl(url);
+  const config: PoolConfig = {
+    fallback_application_name: "millrace",
+    connectionTimeoutMillis: CONNECT_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
+    // The batcher's workers are the limit.
+    max: Infinity,
+    ...(url !== undefined && clientOptionsOf(url, options.client?.ssl !== undefined)),
+    ...options.client,
+  };
   const [pg, copyStreams] = await Promise.all([
     import("pg").catch(explainMissing(PACKAGES)),
     import("pg-copy-streams").catch(explainMissing(PACKAGES)),
   ]);
-  const pool = new pg.default.Pool({
-    connectionString: url,
-    fallback_application_name: "millrace",
-    connectionTimeoutMillis: CONNECT_MS,
-    keepAlive: true,
-    // The batcher's workers are the limit.
-    max: Infinity,
-    ...options.client,
-  });
+  try {
+    // Making a client reads the certificate files and checks the settings, without connecting.
+    new pg.default.Client(config);
+  } catch (cause) {
+    throw invalidOption(`cannot use ${redactUrl(url ?? "the PostgreSQL settings")}: ${messageOf(cause)}`);
+  }
+  const pool = new pg.default.Pool(config);
   // A broken connection leaves the pool by itself, and fails its query if it has one.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-  const sink = new PostgresSink(pool, new Loader(copyStreams.from), options);
+  const driver = { Connection: pg.default.Connection, copyFrom: copyStreams.from };
+  const sink = new PostgresSink(new Sessions(pool, driver), options);
   try {
     await untilAborted(sink.verify(signal), signal);
     return sink;
@@ -70,8 +82,10 @@ export async function openPostgresSink(options: PostgresSinkOptions): Promise<Si
 }
 
 class PostgresSink implements Sink {
-  readonly #pool: Pool;
-  readonly #loader: Loader;
+  readonly #sessions: Sessions;
+  readonly #loader = new Loader();
+  /** By batch id, the aborted attempts that may have committed. Their retries wait to hear, and do not repeat them. */
+  readonly #abortedAttempts = new Map<string | undefined, Promise<InvalidRow[] | undefined>>();
   readonly #tableName: string;
   readonly #key: readonly string[];
   readonly #ignoreUnknown: boolean;
@@ -79,27 +93,40 @@ class PostgresSink implements Sink {
   #describedAtMs = 0;
   #closed: Promise<void> | undefined;
 
-  constructor(pool: Pool, loader: Loader, { table, key = [], ignoreUnknown = false }: PostgresSinkOptions) {
-    this.#pool = pool;
-    this.#loader = loader;
+  constructor(sessions: Sessions, { table, key = [], ignoreUnknown = false }: PostgresSinkOptions) {
+    this.#sessions = sessions;
     this.#tableName = table;
     this.#key = [key].flat();
     this.#ignoreUnknown = ignoreUnknown;
   }
 
-  readonly write = (rows: readonly SinkRow[], context: SinkContext = {}) => this.#send("load", rows, context);
-  readonly check = (rows: readonly SinkRow[], context: SinkContext = {}) => this.#send("rehearse", rows, context);
+  readonly write = async (rows: readonly SinkRow[], { signal, batchId }: SinkContext = {}): Promise<void> => {
+    const earlier = this.#abortedAttempts.get(batchId);
+    let refused = earlier && (await untilAborted(earlier, signal));
+    this.#abortedAttempts.delete(batchId);
+    if (!refused) {
+      const sending = this.#send(rows, "commit", signal);
+      const remember = (): void => {
+        const outcome = sending.catch(() => void this.#abortedAttempts.delete(batchId));
+        this.#abortedAttempts.set(batchId, outcome);
+      };
+      if (batchId) signal?.addEventListener("abort", remember);
+      refused = await sending.finally(() => signal?.removeEventListener("abort", remember));
+    }
+    throwIfRefused(refused);
+  };
 
-  /** Rehearses a write of no rows, so that a missing table, index or privilege shows before any message is read. */
+  readonly check = async (rows: readonly SinkRow[], { signal }: SinkContext = {}): Promise<void> => {
+    throwIfRefused(await this.#send(rows, "rollback", signal));
+  };
+
+  /** Shows a missing table, index or privilege before any message is read. */
   verify(signal: AbortSignal | undefined): Promise<void> {
-    return this.#withClient(signal, async (client) => {
-      const table = await this.#describe(client);
-      await this.#loader.rehearse(client, table, [{ columns: table.columns, text: "" }]);
-    });
+    return this.#sessions.run(signal, async (session) => this.#loader.verify(session, await this.#describe(session)));
   }
 
   close(): Promise<void> {
-    this.#closed ??= this.#pool.end();
+    this.#closed ??= this.#sessions.close();
     return this.#closed;
   }
 
@@ -107,61 +134,44 @@ class PostgresSink implements Sink {
     return this.close();
   }
 
-  async #send(action: "load" | "rehearse", rows: readonly SinkRow[], { signal }: SinkContext): Promise<void> {
+  /** Resolves to the rows that could not be encoded, once the others are through. */
+  async #send(rows: readonly SinkRow[], ending: "commit" | "rollback", signal: AbortSignal | undefined) {
     if (this.#closed) throw new MillraceError("CLOSED", "the PostgreSQL sink is closed");
-    const sending = this.#withClient(signal, async (client) => {
+    const sending = this.#sessions.run(signal, async (session) => {
       if (performance.now() - this.#describedAtMs > DESCRIBE_EVERY_MS) this.#table = undefined;
       let encoded = this.#table && this.#encode(this.#table, rows);
       if (!encoded || encoded.sawUnknownField) {
         // A column may have been added or renamed since the table was last described.
-        const table = await this.#describe(client);
+        const table = await this.#describe(session);
         if (!encoded || !isDeepStrictEqual(table, encoded.table)) encoded = this.#encode(table, rows);
       }
-      if (encoded.copies.length > 0) await this.#loader[action](client, encoded.table, encoded.copies);
+      if (encoded.runs.length > 0) await this.#loader.load(session, encoded.table, encoded.runs, ending);
       return encoded.refused;
     });
-    throwIfRefused(await sending.catch((cause: unknown) => Promise.reject(this.#classify(cause))));
+    return sending.catch((cause: unknown) => {
+      throwIfAborted(signal);
+      throw this.#explain(cause);
+    });
   }
 
   #encode(table: Table, rows: readonly SinkRow[]) {
     const encoder = new CopyEncoder(table, this.#ignoreUnknown);
-    const refused = encodeEach(rows, (row) => encoder.add(fieldsOf(row)));
-    return { table, refused, copies: [...encoder.copies.values()], sawUnknownField: encoder.sawUnknownField };
+    const refused = encodeEach(rows, (row) => encoder.add(fieldsAsGiven(row)));
+    return { table, refused, runs: encoder.runs, sawUnknownField: encoder.sawUnknownField };
   }
 
-  async #describe(client: PoolClient): Promise<Table> {
-    this.#table = await describeTable(client, this.#tableName, this.#key);
+  async #describe(session: Session): Promise<Table> {
+    this.#table = await describeTable(session, this.#tableName, this.#key);
     this.#describedAtMs = performance.now();
     return this.#table;
   }
 
-  #classify(cause: unknown): MillraceError {
-    if (isRowFault(cause)) return new InvalidRowsError(describe(cause), { cause });
+  #explain(cause: unknown): MillraceError {
+    if (cause instanceof InvalidRowsError) return cause;
     this.#table = undefined;
     if (cause instanceof MillraceError) return cause;
     return new MillraceError("WRITE_FAILED", `cannot write to ${this.#tableName}: ${describe(cause)}`, { cause });
   }
-
-  /** An abort cuts the connection, which rolls back whatever has not been committed. */
-  async #withClient<Result>(signal: AbortSignal | undefined, work: (client: PoolClient) => Promise<Result>) {
-    const client = await this.#pool.connect();
-    let isSound = false;
-    try {
-      throwIfAborted(signal);
-      const result = await untilAborted(work(client), signal);
-      isSound = true;
-      return result;
-    } catch (error) {
-      isSound = isRowFault(error);
-      throw error;
-    } finally {
-      client.release(!isSound);
-    }
-  }
-}
-
-function isRowFault(error: unknown): boolean {
-  return ROW_FAULT.test((error as { code?: string }).code ?? "");
 }
 
 /** A refused connection to a name with several addresses has a code and no message. */

@@ -1,0 +1,48 @@
+// An error's code does not say whether a row caused it: a type may refuse a value with any code, and a column's
+// default may fail with the code of a bad value. So the write is tried again without its rows, and then without effects.
+import type { Run } from "./copy-encoder.js";
+import type { Session } from "./session.js";
+import { copy, insertsOf } from "./statements.js";
+import type { Table } from "./table.js";
+
+/** Bad values, broken constraints and check options, values past a limit, and what a trigger raises. */
+const DATA_ERROR = /^(?:22...|23...|44000|54000|54001|P0001)$/;
+/** Connections, an exhausted sequence, transactions, resources, locks, cancellation and the system. */
+const SERVER_ERROR = /^(?:08...|2200H|25...|40...|53...|55...|57...|58...)$/;
+
+/** Of an error that the server sent. */
+export function sqlStateOf(error: unknown): string | undefined {
+  const { severity, code } = error as { severity?: string; code?: string };
+  return severity && code;
+}
+
+/** Call it once the failed transaction is rolled back. */
+export async function isCausedByRows(session: Session, table: Table, runs: readonly Run[], error: unknown) {
+  const state = sqlStateOf(error);
+  if (!state || SERVER_ERROR.test(state) || !(await worksWithoutRows(session, table, runs))) return false;
+  return DATA_ERROR.test(state) || (await errorOfValues(session, table, runs)) === state;
+}
+
+function worksWithoutRows(session: Session, table: Table, runs: readonly Run[]): Promise<boolean> {
+  const leftOut = table.columns.filter((column) => runs.some((run) => !run.columns.includes(column)));
+  // Any write needs a transaction id, and a server near wraparound gives none.
+  const needs = ["txid_current()", ...leftOut.flatMap((column) => column.defaultSql ?? [])];
+  const trial = session.transaction("rollback", async () => {
+    await copy(session, table, { columns: table.columns, text: "" });
+    await session.query(`select ${needs.join(", ")}`);
+  });
+  return trial.then(
+    () => true,
+    () => false,
+  );
+}
+
+/** EXPLAIN reads each value as its column's type, and runs no trigger. */
+async function errorOfValues(session: Session, table: Table, runs: readonly Run[]): Promise<string | undefined> {
+  try {
+    for (const { sql, values } of insertsOf(table, runs)) await session.query(`explain ${sql}`, values);
+    return undefined;
+  } catch (error) {
+    return sqlStateOf(error);
+  }
+}

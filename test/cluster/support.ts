@@ -61,7 +61,8 @@ export function gatedJob({ pool }, parts, options = {}) {
   result.catch(() => {});
   return {
     result,
-    startedBy: () => (existsSync(shared.log) ? readFileSync(shared.log, "utf8").trim().split("\n").map(Number) : []),
+    startedBy: () =>
+      existsSync(shared.log) ? readFileSync(shared.log, "utf8").split("\n").slice(0, -1).map(Number) : [],
     release: () => writeFileSync(shared.gate, ""),
   };
 }

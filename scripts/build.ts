@@ -38,14 +38,16 @@ await build({
   outdir: "dist",
   format: "esm",
 });
-// The command is one CommonJS file, which Node starts soonest. A module behind `import()` runs only when a job needs it.
+// Node starts soonest from one CommonJS file. A module behind `import()` runs only when a job needs it.
 await build({
   ...common,
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/cli.cjs",
+  entryPoints: { "cli-files": "src/cli/main-files.ts", "cli-all": "src/cli/main-all.ts" },
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
   format: "cjs",
   minifyWhitespace: true,
   inject: ["scripts/module-url.ts"],
   alias: { commander: "./node_modules/commander/index.js" },
   footer: { js: `/* Includes commander:\n\n${readFileSync("node_modules/commander/LICENSE", "utf8")}*/` },
 });
+await build({ entryPoints: ["src/cli/launch.cts"], outfile: "dist/cli.cjs" });

@@ -1,37 +1,32 @@
-#!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import { addAggCommand } from "./agg.js";
 import { addDescribeCommand } from "./describe.js";
 import { addGenerateCommand } from "./generate.js";
-import { addIngestCommand } from "./ingest.js";
 import { addMergeCommand } from "./merge.js";
 import { addOneBrcCommand } from "./one-brc.js";
 import { endSoon, report, signalExitCode, standardOutput } from "./process.js";
 import { addSortCommand } from "./sort.js";
-import { addStoreCommand } from "./store.js";
-import { addWorkerCommand } from "./worker.js";
 
-const COMMANDS = new Map([
+type Commands = Map<string, (program: Command) => void>;
+
+export const FILE_COMMANDS: Commands = new Map([
   ["agg", addAggCommand],
   ["sort", addSortCommand],
   ["merge", addMergeCommand],
   ["describe", addDescribeCommand],
   ["1brc", addOneBrcCommand],
   ["generate", addGenerateCommand],
-  ["store", addStoreCommand],
-  ["ingest", addIngestCommand],
-  ["worker", addWorkerCommand],
 ]);
 const USAGE_CODES = ["INVALID_OPTION", "UNKNOWN_COLUMN"];
 
-async function exitCodeFor(error: unknown): Promise<number> {
+async function exitCodeFor(error: unknown, program: Command): Promise<number> {
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) return 0;
     if (error.code === "commander.help") return 2;
     const { explainUsageError } = await import("./usage-error.js");
-    return exitCodeFor(invalidOption(explainUsageError(error, program)));
+    return exitCodeFor(invalidOption(explainUsageError(error, program)), program);
   }
   if (!(error instanceof MillraceError)) throw error;
   const interrupted = signalExitCode();
@@ -43,15 +38,17 @@ async function exitCodeFor(error: unknown): Promise<number> {
   return USAGE_CODES.includes(error.code) ? 2 : 1;
 }
 
-const program = new Command("millrace")
-  .description("Group, sort and merge huge record files on every core.")
-  .configureOutput({ writeOut: (text) => standardOutput().write(text), outputError: () => {} })
-  .exitOverride();
-// Setting up only the one that is named saves a small job a tenth of its time.
-const named = COMMANDS.get(process.argv[2]);
-for (const addCommand of named ? [named] : COMMANDS.values()) addCommand(program);
-if (!named) program.version(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
+export function runProgram(commands: Commands): void {
+  const program = new Command("millrace")
+    .description("Group, sort and merge huge record files on every core.")
+    .configureOutput({ writeOut: (text) => standardOutput().write(text), outputError: () => {} })
+    .exitOverride();
+  // Setting up only the one that is named saves a small job a tenth of its time.
+  const named = commands.get(process.argv[2]);
+  for (const addCommand of named ? [named] : commands.values()) addCommand(program);
+  if (!named) program.version(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
 
-program.parseAsync().catch(async (error: unknown) => {
-  process.exitCode = await exitCodeFor(error);
-});
+  program.parseAsync().catch(async (error: unknown) => {
+    process.exitCode = await exitCodeFor(error, program);
+  });
+}

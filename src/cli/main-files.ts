@@ -1,0 +1,3 @@
+import { FILE_COMMANDS, runProgram } from "./program.js";
+
+runProgram(FILE_COMMANDS);

@@ -7,7 +7,10 @@ export function addGenerateCommand(program: Command): void {
   const command = program
     .command("generate")
     .description("write a made-up input, the same for the same seed")
-    .argument("<workload>", "stations, stations-10k, groups, orders, requests or logs")
+    .argument(
+      "<workload>",
+      "stations, stations-10k, groups, orders, requests, logs, trips, events, access, sales or readings",
+    )
     .option("--rows <count>", "such as 1000 or 1e9", "1000")
     .option("--seed <number>", "(default: 1)")
     .option("-o, --output <file>", "write here, whole or not at all")

@@ -31,8 +31,29 @@ export class Random {
     return items[this.below(items.length)];
   }
 
+  /** True for this share of the calls. */
+  chance(share: number): boolean {
+    return this.fraction() < share;
+  }
+
+  /** Like `below`, but the lowest eighth of the numbers comes up half of the time. */
+  skewedBelow(bound: number): number {
+    // The last digit of a power may differ between platforms, and that of a product does not.
+    const fraction = this.fraction();
+    return Math.floor(fraction * fraction * fraction * bound);
+  }
+
+  pickSkewed<Item>(items: ArrayLike<Item>): Item {
+    return items[this.skewedBelow(items.length)];
+  }
+
   /** Close to normal, with mean 0 and deviation 1. */
   bell(): number {
     return (this.fraction() + this.fraction() + this.fraction() - 1.5) * 2;
   }
+}
+
+/** Repeats each text as often as its weight says, for `pick`. */
+export function weighted(weights: Record<string, number>): string[] {
+  return Object.entries(weights).flatMap(([text, weight]) => Array<string>(weight).fill(text));
 }

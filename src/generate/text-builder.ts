@@ -40,6 +40,13 @@ export class TextBuilder {
       .integer(size - whole * unit, decimals);
   }
 
+  /** Cents, with no zeros at the end of the decimals: 12, 12.5 or 12.55. */
+  amount(cents: number): this {
+    if (cents % 10 !== 0) return this.decimal(cents, 2);
+    if (cents % 100 !== 0) return this.decimal(cents / 10, 1);
+    return this.text(cents < 0 ? "-" : "").integer(Math.abs(cents) / 100);
+  }
+
   finish(): Buffer {
     return this.#bytes.subarray(0, this.#length);
   }

@@ -1,14 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
+import { readRate, userMs } from "./machine.js";
 
 /** Does the work once and returns something small by which its result can be compared. */
 export type Contender = () => unknown;
 
-export interface Race {
+export interface Targets {
+  /** The ratio to the fastest peer that the project holds itself to. */
+  target?: number;
+  /** The ratio that tuning is headed for. */
+  aim?: number;
+}
+
+export interface Race extends Targets {
   name: string;
   millrace: Contender;
   peers: Record<string, Contender>;
-  /** The ratio to the fastest peer that the project holds itself to. */
-  target?: number;
+  /** The files that the contenders read. The page cache's rate for them is printed beside the result. */
+  inputs?: string[];
   /** How many values, rows or events one run handles. */
   items?: number;
   /** Runs before each contender's turn, off the clock. */
@@ -27,6 +35,12 @@ export interface Outcome {
   fastestPeer: string;
 }
 
+interface Timing {
+  ms: number;
+  userMs: number;
+}
+
+/** With none, the results are only compared. */
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 
@@ -53,37 +67,62 @@ export async function race(entry: Race): Promise<void> {
   if (isWanted(entry.name)) await runRace(entry);
 }
 
-export async function takeTurn(entry: Race, name: string, run: Contender): Promise<{ ms: number; returned: unknown }> {
+export async function takeTurn(entry: Race, name: string, run: Contender): Promise<Timing & { returned: unknown }> {
   await entry.prepare?.(name);
+  const userStart = userMs();
   const start = performance.now();
   const returned = await run();
-  return { ms: performance.now() - start, returned };
+  return { ms: performance.now() - start, userMs: userMs() - userStart, returned };
 }
 
-/** Runs the contenders in turn, fails if their results differ, and prints the ratio of their best times. */
+/** Prints the geometric mean of these races' ratios, if they were all timed. */
+export function printMean(label: string, races: { name: string }[], targets: Targets): void {
+  const ratios = outcomes.filter(({ name }) => races.some((entry) => entry.name === name)).map(({ ratio }) => ratio);
+  if (ratios.length < races.length) return;
+  const mean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
+  console.log(`${label}, geometric mean of ${ratios.length}: ${formatRatio(mean, targets)}`);
+}
+
+/** Fails if the contenders' results differ, then runs them in turn and prints the ratio of their best times. */
 async function racePeers(entry: Race): Promise<void> {
+  await compareResults(entry);
+  if (ROUNDS === 0) return console.log(`${entry.name}: the results agree`);
+  const best = await timeContenders(entry);
+  const [fastestPeer] = Object.keys(entry.peers).sort((a, b) => best[a].ms - best[b].ms);
+  const ratio = best[fastestPeer].ms / best.millrace.ms;
+  outcomes.push({ name: entry.name, ratio, fastestPeer });
+  const times = Object.entries(best).map(([name, timing]) => `${name} ${formatTiming(timing, entry.items)}`);
+  const cache = entry.inputs ? ` | page cache ${(readRate(entry.inputs) / 1e9).toFixed(1)} GB/s` : "";
+  console.log(`${entry.name}: ${formatRatio(ratio, entry)} | ${times.join(", ")}${cache}`);
+}
+
+async function compareResults(entry: Race): Promise<void> {
   const { digest = (returned: unknown) => returned, agree = isDeepStrictEqual } = entry;
-  const contenders = Object.entries({ millrace: entry.millrace, ...entry.peers });
-  const bestMs: Record<string, number> = {};
-  let expected: unknown;
+  const resultOf = async (name: string, run: Contender): Promise<unknown> =>
+    digest((await takeTurn(entry, name, run)).returned as never);
+  const expected = await resultOf("millrace", entry.millrace);
+  for (const [name, run] of Object.entries(entry.peers))
+    if (!(await agree(expected as never, (await resultOf(name, run)) as never)))
+      throw new Error(`${entry.name}: ${name} disagrees`);
+}
+
+async function timeContenders(entry: Race): Promise<Record<string, Timing>> {
+  const best: Record<string, Timing> = {};
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [name, run] of contenders) {
-      const { ms, returned } = await takeTurn(entry, name, run);
-      bestMs[name] = Math.min(bestMs[name] ?? Infinity, ms);
-      if (round > 0) continue;
-      const result = await digest(returned as never);
-      if (name === "millrace") expected = result;
-      else if (!(await agree(expected as never, result as never))) throw new Error(`${entry.name}: ${name} disagrees`);
+    for (const [name, run] of Object.entries({ millrace: entry.millrace, ...entry.peers })) {
+      const { ms, userMs } = await takeTurn(entry, name, run);
+      if (round === 0 || ms < best[name].ms) best[name] = { ms, userMs };
     }
   }
-  const [fastestPeer] = Object.keys(entry.peers).sort((a, b) => bestMs[a] - bestMs[b]);
-  const ratio = bestMs[fastestPeer] / bestMs.millrace;
-  outcomes.push({ name: entry.name, ratio, fastestPeer });
-  const times = contenders.map(([name]) => `${name} ${formatTime(bestMs[name], entry.items)}`).join(", ");
-  const verdict = entry.target ? ` (target ${entry.target}x${ratio < entry.target ? ", MISSED" : ""})` : "";
-  console.log(`${entry.name}: ${ratio.toFixed(2)}x${verdict} | ${times}`);
+  return best;
 }
 
-function formatTime(ms: number, items: number | undefined): string {
-  return items ? `${((ms * 1e6) / items).toFixed(1)} ns` : `${(ms / 1000).toFixed(3)} s`;
+function formatRatio(ratio: number, { target, aim }: Targets): string {
+  const verdict = `target ${target}x${target && ratio < target ? ", MISSED" : ""}${aim ? `; aim ${aim}x` : ""}`;
+  return `${ratio.toFixed(2)}x${target ? ` (${verdict})` : ""}`;
+}
+
+function formatTiming({ ms, userMs }: Timing, items: number | undefined): string {
+  if (items) return `${((ms * 1e6) / items).toFixed(1)} ns`;
+  return `${(ms / 1000).toFixed(3)} s (user ${(userMs / 1000).toFixed(2)} s)`;
 }

@@ -1,6 +1,7 @@
 // npm run bench -- [SUITE [PATTERN]]: runs the races of bench/suites whose names match.
 // npm run bench -- against COMMIT [SUITE [PATTERN]]: runs them against another commit, in place of the peers.
 // npm run bench -- chart: draws the README's chart from the latest outcomes.
+// BENCH_SCALE scales the inputs, BENCH_SEED varies the files among them, and BENCH_ROUNDS=0 only compares results.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";

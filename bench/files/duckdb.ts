@@ -3,4 +3,5 @@ import { DuckDBInstance } from "@duckdb/node-api";
 
 const [query, output] = process.argv.slice(2);
 const database = await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" });
-await (await database.connect()).run(`COPY (${query}) TO '${output}' (FORMAT csv, HEADER)`);
+const format = output.endsWith(".jsonl") ? "FORMAT json" : "FORMAT csv, HEADER";
+await (await database.connect()).run(`COPY (${query}) TO '${output}' (${format})`);

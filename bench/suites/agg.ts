@@ -1,8 +1,9 @@
 // Whole processes, start-up included, each writing its result to a CSV file.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { sameRows } from "../files/compare.js";
 import type { PolarsJob } from "../files/polars.js";
-import { CLI, compiled, DATA, generated, hashOf, node, peakMiB, prepared, sameRows, shell } from "../files/support.js";
+import { CLI, compiled, DATA, generated, hashOf, node, peakMiB, prepared, shell } from "../files/support.js";
 import { isWanted, race, scaled } from "../harness.js";
 
 interface Workload {
@@ -248,6 +249,7 @@ for (const workload of WORKLOADS) {
   await race({
     name,
     target,
+    inputs: [input],
     millrace: command,
     peers,
     prepare: (turn) => prepare(turn === "millrace" ? "command" : turn),

@@ -131,3 +131,15 @@ test("rows do not overtake one of their ordering key that was handed back", asyn
   await eventually(() => written.length).toBeGreaterThanOrEqual(6);
   expect(written).toEqual(range(6));
 });
+
+test("rows that come again behind an invalid one of their ordering key are written once", async () => {
+  const fake = await startFakePubSub(keyed(4, 1));
+  const written = [];
+  const write = (rows) => {
+    if (rows.some((row) => row.text() === "1")) throw new InvalidRowsError("bad");
+    written.push(...rows.map((row) => Number(row.text())));
+  };
+  await consume({ write, maxWaitMs: 5, nackDelayMs: 50 });
+  await eventually(() => fake.nacked.length).toBeGreaterThan(3);
+  expect([written, new Set(fake.nacked)]).toEqual([[0, 2, 3], new Set(["1"])]);
+});

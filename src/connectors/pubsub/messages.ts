@@ -8,7 +8,15 @@ import type { Acks } from "./acks.js";
 interface KeyGroup {
   unsettled: number;
   wasNacked: boolean;
+  /** An invalid message is on its way back, so the group is kept for its `ackedIds`. */
+  awaitsInvalid: boolean;
+  readonly ackedIds: Set<string>;
 }
+
+/** A key that is never idle would keep every id. Forgetting them can only repeat rows, which any queue may do. */
+const MAX_ACKED_IDS = 100_000;
+
+const newGroup = (): KeyGroup => ({ unsettled: 0, wasNacked: false, awaitsInvalid: false, ackedIds: new Set() });
 
 /** What the messages of one subscription share. */
 export class Deliveries {
@@ -19,6 +27,11 @@ export class Deliveries {
     readonly subscription: string,
     readonly acks: Acks,
   ) {}
+
+  /** Whether it comes again only because it follows an invalid message, which it would do for as long as that does. */
+  wasAcked({ orderingKey, id }: Delivered): boolean {
+    return this.groups.get(orderingKey ?? "")?.ackedIds.has(id) ?? false;
+  }
 }
 
 export class PubSubMessage implements Message<RawRecord>, Provenance {
@@ -35,8 +48,8 @@ export class PubSubMessage implements Message<RawRecord>, Provenance {
     this.#delivered = delivered;
     this.#deliveries = deliveries;
     if (!this.orderingKey) return;
-    this.#group = deliveries.groups.get(this.orderingKey) ?? { unsettled: 0, wasNacked: false };
-    this.#group.unsettled++;
+    this.#group = deliveries.groups.get(this.orderingKey) ?? newGroup();
+    if (this.#group.unsettled++ === 0) this.#group.awaitsInvalid = false;
     deliveries.groups.set(this.orderingKey, this.#group);
   }
 
@@ -53,12 +66,11 @@ export class PubSubMessage implements Message<RawRecord>, Provenance {
   }
 
   ack(): Promise<unknown> | undefined {
-    return this.#settle(false) ? this.#deliveries.acks.send(this.#delivered) : undefined;
+    return this.#settle("acked") ? this.#deliveries.acks.send(this.#delivered) : undefined;
   }
 
   nack(error?: MillraceError, delayMs?: number): void {
-    // An invalid row will never be written, so the rows after it need not wait for it.
-    if (!this.#settle(error?.code !== "BAD_RECORD")) return;
+    if (!this.#settle(error?.code === "BAD_RECORD" ? "invalid" : "unwritten")) return;
     if (!delayMs) {
       this.#delivered.nack();
       return;
@@ -73,13 +85,18 @@ export class PubSubMessage implements Message<RawRecord>, Provenance {
   }
 
   /** Returns false if the message was settled already. */
-  #settle(holdsBackLater: boolean): boolean {
+  #settle(outcome: "acked" | "invalid" | "unwritten"): boolean {
     if (this.#isSettled) return false;
     this.#isSettled = true;
     const group = this.#group;
     if (!group || group.wasNacked) return true;
-    group.wasNacked = holdsBackLater;
-    if (--group.unsettled === 0 || holdsBackLater) this.#deliveries.groups.delete(this.orderingKey);
+    if (group.ackedIds.size === MAX_ACKED_IDS) group.ackedIds.clear();
+    if (outcome === "acked") group.ackedIds.add(this.#delivered.id);
+    // An invalid row will never be written, so the rows after it need not wait for it.
+    else if (outcome === "invalid") group.awaitsInvalid = true;
+    else group.wasNacked = true;
+    const isDone = --group.unsettled === 0 && !group.awaitsInvalid;
+    if (isDone || group.wasNacked) this.#deliveries.groups.delete(this.orderingKey);
     return true;
   }
 }

@@ -43,7 +43,10 @@ export async function openPubSubSource(options: PubSubSourceOptions): Promise<So
   const inbox = new Inbox<Message<RawRecord>>();
   const acks = new Acks();
   const deliveries = new Deliveries(options.subscription, acks);
-  const order = new ArrivalOrder((delivered) => inbox.push(new PubSubMessage(delivered, deliveries)));
+  const order = new ArrivalOrder((delivered) => {
+    if (deliveries.wasAcked(delivered)) void acks.send(delivered);
+    else inbox.push(new PubSubMessage(delivered, deliveries));
+  });
   const watch = (call: Call): Call => {
     if (!call.methodDefinition.path.endsWith("/StreamingPull")) return acks.watch(call);
     call.call.on("data", ({ subscriptionProperties, receivedMessages }) => {

@@ -66,7 +66,11 @@ export class Courier<Row> {
     });
     if (!error) delivery.settling.push(this.settler.ack(messages));
     else if (error instanceof InvalidRowsError) await this.#isolate(delivery, messages, error);
-    else delivery.settling.push(this.settler.nack(messages, () => error));
+    else {
+      // No attempts were waited out, so without a delay the queue would use up its deliveries at once.
+      const delayMs = error instanceof PermanentError ? this.settings.nackDelayMs : 0;
+      delivery.settling.push(this.settler.nack(messages, () => error, delayMs));
+    }
   }
 
   /** Nacks the messages that would overtake one which the queue has yet to deliver again, and returns the others. */

@@ -1,6 +1,7 @@
 import { createBatcher } from "millrace";
 import { openBigQuerySink } from "millrace/bigquery";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { ledger } from "../batch/support.js";
 import { startFakeBigQuery } from "../support/fake-bigquery.js";
 import { startFakePubSub } from "../support/fake-pubsub.js";
 import { scratchFile } from "../support/scratch.js";
@@ -160,4 +161,13 @@ test("a table that someone else makes again is noticed by a later write, or on c
   const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 6000);
   onTestFinished(() => clock.mockRestore());
   await expect(writing.write([{ n: 2 }])).rejects.toMatchObject({ code: "NOT_FOUND" });
+});
+
+test("rows for a dropped table are nacked with a delay, so that they keep their deliveries", async () => {
+  const fake = await startFakeBigQuery(FIELDS);
+  const { write } = await open();
+  const { nacked, messages } = ledger();
+  fake.drop();
+  await createBatcher({ write, nackDelayMs: 700, retry: { minDelayMs: 1 } }).consume(messages([{ n: 1 }]));
+  expect(nacked).toEqual([{ data: { n: 1 }, code: "NOT_FOUND", delayMs: 700 }]);
 });

@@ -1,3 +1,4 @@
+import { checkOptions } from "../common/check-options.js";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import type { NewEvent, Store } from "../store/index.js";
 import { MAX_EVENT_BYTES, topicProblem } from "../store/stage.js";
@@ -17,7 +18,9 @@ export interface StoreSinkOptions {
 }
 
 /** Appends each row to the event store, byte for byte. */
-export async function openStoreSink({ store, topic, topicField }: StoreSinkOptions): Promise<Sink> {
+export async function openStoreSink(options: StoreSinkOptions): Promise<Sink> {
+  checkOptions(options, ["store", "topic", "topicField"]);
+  const { store, topic, topicField } = options;
   if (typeof store !== "object") requireText(store, "the store's folder");
   if (topic !== undefined && topicField !== undefined) throw invalidOption("give a topic or a topic field, not both");
   const problem = topic !== undefined && topicProblem(topic);

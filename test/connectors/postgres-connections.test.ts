@@ -90,6 +90,14 @@ describe.skipIf(!POSTGRES || !OPENSSL)("the PostgreSQL sink's connections", () =
     expect(await select()).toMatchObject([expected]);
   });
 
+  test.each(["prefer", "require", "verify-ca"])("sslmode=%s checks the certificate, with no warning", async (mode) => {
+    const { address } = await createTable("n int");
+    expect(await runIngest(scratchFile('{"n":1}'), `${address}&sslmode=${mode}`)).toEqual({
+      status: 1,
+      stderr: expect.stringMatching(/^millrace: .*self-signed certificate\n$/),
+    });
+  });
+
   test("a certificate that nobody vouches for is refused", async () => {
     const { open } = await createTable("n int");
     await expect(open({ url: `${server.url}?ssl=true` })).rejects.toThrow("self-signed certificate");

@@ -1,7 +1,7 @@
 // No setting is ignored: what a connector cannot honour is bad usage, before it connects.
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { openSink, openSource } from "millrace";
+import { openSink, openSource, openStoreSink } from "millrace";
 import { openBigQuerySink } from "millrace/bigquery";
 import { connectCluster, startWorker } from "millrace/bullmq";
 import { openNatsSource } from "millrace/nats";
@@ -79,6 +79,7 @@ test.each([
   [openSource, "pubsub://test-project:8085/clicks", "not of the form"],
   [openSource, "pubsub://me:pw@test-project/clicks", "not of the form"],
   [openSource, "nats://SERVER/S/c?creds=", "needs a value"],
+  [openSource, "nats://SERVER/S/c?creds=FOLDER/absent", "ENOENT"],
   [openSource, "nats://:pw@SERVER/S/c", "URL is nats://"],
   [(url) => openNatsSource({ url, stream: "S", consumer: "c" }), "nats://SERVER?tls=true", "URL is nats://"],
   [(url) => openNatsSource({ url, stream: "S", consumer: "c" }), "nats://SERVER/S", "URL is nats://"],
@@ -91,12 +92,22 @@ test.each([
   await expectRefusal(open(fill(address)), words);
 });
 
+test.each([
+  ["", { password: () => "token" }, "client.password"],
+  ["", { database: "other" }, "client.database"],
+  ["&statement_timeout=5", { statement_timeout: 9 }, "client.statement_timeout"],
+  ["&sslnegotiation=direct", { ssl: { ca: "" } }, "not both"],
+])("a client option that a PostgreSQL URL would override is refused (%#)", async (parameters, client, words) => {
+  await expectRefusal(openSink(fill(`postgres://SERVER/app?table=t${parameters}`), { client }), words);
+});
+
 test("a misspelt option is refused", async () => {
   const [project, words] = ["test-project", "there is no option"];
   await expectRefusal(openPostgresSink({ url: fill("postgres://SERVER/app"), table: "t", keys: "id" }), words);
   await expectRefusal(openNatsSource({ url: fill("nats://SERVER"), stream: "S", consumer: "c", creds: "f" }), words);
   await expectRefusal(openPubSubSource({ project, subscription: "clicks", maxMessages: 1 }), words);
   await expectRefusal(openBigQuerySink({ project, dataset: "logs", table: "clicks", insertId: "id" }), words);
+  await expectRefusal(openStoreSink({ store: fill("FOLDER"), topicfield: "kind" }), words);
   await expectRefusal(connectCluster(fill("redis://SERVER"), { tls: {} }), words);
   await expectRefusal(startWorker(fill("redis://SERVER"), { lease: 1000 }), words);
 });

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { NatsConnection, NodeConnectionOptions } from "@nats-io/transport-node";
-import { invalidOption } from "../../common/errors.js";
+import { invalidOption, messageOf } from "../../common/errors.js";
 import { redactUrl } from "../../common/redact-url.js";
 import { parseUrl } from "../opening.js";
 
@@ -22,7 +22,7 @@ export async function connectTo(
   client: NodeConnectionOptions = {},
 ): Promise<NatsConnection> {
   const [user, pass] = [url.username, url.password].map(decodeURIComponent);
-  const credentials = credentialsFile && (await readFile(credentialsFile));
+  const credentials = credentialsFile && (await readFile(credentialsFile).catch(refuseCredentials));
   const options = {
     servers: url.host,
     name: "millrace",
@@ -40,4 +40,8 @@ export async function connectTo(
     if (error.code !== "ERR_TLS_CERT_ALTNAME_INVALID") throw error;
     return connect({ ...options, tls });
   });
+}
+
+function refuseCredentials(cause: unknown): never {
+  throw invalidOption(`cannot read the NATS credentials: ${messageOf(cause)}`);
 }

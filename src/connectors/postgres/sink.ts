@@ -49,7 +49,7 @@ export async function openPostgresSink(options: PostgresSinkOptions): Promise<Si
     keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     // The batcher's workers are the limit.
     max: Infinity,
-    ...(url !== undefined && clientOptionsOf(url, options.client?.ssl !== undefined)),
+    ...(url !== undefined && clientOptionsOf(url, options.client)),
     ...options.client,
   };
   const [pg, copyStreams] = await Promise.all([

@@ -7,8 +7,11 @@ import { parseUrl } from "../opening.js";
 import { Parameters } from "../parameters.js";
 
 const TEXTS = ["host", "user", "password", "options", "application_name", "fallback_application_name"];
+/** A URL sets these even where it leaves them out. */
+const LOGIN = ["host", "port", "database", "user", "password"];
 const TIMEOUTS = ["statement_timeout", "lock_timeout", "idle_in_transaction_session_timeout"];
-const SSL_MODES = ["disable", "prefer", "require", "verify-ca", "verify-full", "no-verify"];
+const VERIFY_FULL_ALIASES = ["prefer", "require", "verify-ca"];
+const SSL_MODES = ["disable", ...VERIFY_FULL_ALIASES, "verify-full", "no-verify"];
 const MODE_BY_SSL: Record<string, string> = {
   true: "verify-full",
   1: "verify-full",
@@ -19,18 +22,17 @@ const MODE_BY_SSL: Record<string, string> = {
 
 type Settings = Record<string, string | number | undefined>;
 
-/** The client's options for a connection URL. `hasTlsOption` says that the caller gives TLS options beside it. */
-export function clientOptionsOf(address: string, hasTlsOption: boolean): PoolConfig {
+/** The client's options for a connection URL. `client` has those that the caller gives beside it. */
+export function clientOptionsOf(address: string, client: Record<string, unknown> = {}): PoolConfig {
   const url = parseUrl(address);
   if (!/^postgres(ql)?:$/.test(url.protocol)) {
     throw invalidOption(`a PostgreSQL server's URL is postgres://HOST/DATABASE, not "${redactUrl(address)}"`);
   }
   const parameters = new Parameters(url.searchParams);
   const tls = tlsSettings(parameters);
-  const { sslmode, sslcert, sslrootcert } = tls;
-  if (hasTlsOption && (sslmode ?? sslcert ?? sslrootcert)) {
+  const setsTls = tls.sslmode || tls.sslcert || tls.sslrootcert || tls.sslnegotiation === "direct";
+  if (setsTls && client.ssl !== undefined)
     throw invalidOption("give TLS settings in the URL or as client.ssl, not both");
-  }
   const settings: Settings = { ...tls, port: parameters.wholeNumber("port", 65_535) };
   for (const name of TEXTS) settings[name] = parameters.text(name);
   for (const name of TIMEOUTS) settings[name] = parameters.wholeNumber(name, LONGEST_TIMER_MS);
@@ -43,6 +45,10 @@ export function clientOptionsOf(address: string, hasTlsOption: boolean): PoolCon
     throw invalidOption("channel_binding=require cannot be enforced; use channel_binding=prefer&sslmode=verify-full");
   }
   parameters.refuseTheRest();
+  for (const [name, value] of Object.entries(client)) {
+    if (value === undefined || !(LOGIN.includes(name) || settings[name] !== undefined)) continue;
+    throw invalidOption(`the URL would override client.${name}; put it in the URL, or give no url`);
+  }
 
   for (const [name, value] of Object.entries(settings)) if (value !== undefined) url.searchParams.set(name, `${value}`);
   return {
@@ -67,7 +73,8 @@ function tlsSettings(parameters: Parameters): Settings {
   }
   if (followsLibpq && sslmode === "no-verify") throw invalidOption("with uselibpqcompat, no-verify is sslmode=require");
   return {
-    sslmode,
+    // The client means the same by these, but prints a long warning, and plans to check less.
+    sslmode: !followsLibpq && VERIFY_FULL_ALIASES.includes(sslmode ?? "") ? "verify-full" : sslmode,
     sslcert,
     sslkey,
     sslrootcert,

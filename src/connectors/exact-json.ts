@@ -79,6 +79,8 @@ export function fieldsAsGiven(row: SinkRow): JsonObject {
     if (typeof value === "number") return Number.isFinite(value) ? value : keep(value);
     // By now a Buffer has been through its toJSON.
     const given = typeof value === "object" && this[name];
+    if (given instanceof ArrayBuffer) return keep(new Uint8Array(given));
+    if (given instanceof DataView) return keep(new Uint8Array(given.buffer, given.byteOffset, given.byteLength));
     return given instanceof Uint8Array ? keep(given) : value;
   });
   const fields = parseFields(text, LONG_NUMBERS);

@@ -70,6 +70,19 @@ describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
     ]);
   });
 
+  test("a long whole number with a point is still an integer", async () => {
+    const { address, select } = await createTable("n bigint");
+    expect((await runIngest(scratchFile('{"n":9007199254740993.0}'), address)).status).toBe(0);
+    expect(await select()).toEqual([{ n: "9007199254740993" }]);
+  });
+
+  test("an ArrayBuffer and a DataView are bytes", async () => {
+    const { open, select } = await createTable("whole bytea, part bytea");
+    const { buffer } = Uint8Array.of(1, 2, 3);
+    await (await open()).write([{ whole: buffer, part: new DataView(buffer, 1, 1) }]);
+    expect(await select()).toEqual([{ whole: Buffer.of(1, 2, 3), part: Buffer.of(2) }]);
+  });
+
   test("rows that lack different columns keep their order, and the first duplicate is kept", async () => {
     const { address, select } = await createTable(
       "at serial, id int primary key, a text default 'a', b text default 'b'",
@@ -89,6 +102,21 @@ describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
     await (await open()).write(rows);
     const stored = range(20_000).map((n) => ({ at: n + 1, n, s: n % 2 ? text : "-", wait: "02:00:00", no: null }));
     expect(await select("at, n, s, wait::text, no")).toEqual(stored);
+  });
+
+  test("such rows have their intervals read by the column's fields, in arrays and domains too", async () => {
+    await server.query("create domain hours as interval hour");
+    const { open, select } = await createTable(
+      "n int, list interval hour[], own hours, lap interval minute to second, s text default '-'",
+    );
+    await (await open()).write([
+      { n: 1, list: [2], own: 2, lap: "1 day 1:30" },
+      { n: 2, s: "x" },
+    ]);
+    expect(await select("n, list::text, own::text, lap::text")).toEqual([
+      { n: 1, list: "{02:00:00}", own: "02:00:00", lap: "1 day 00:01:30" },
+      { n: 2, list: null, own: null, lap: null },
+    ]);
   });
 
   test("a table's rules do not apply to such rows either", async () => {
@@ -128,6 +156,35 @@ describe.skipIf(!POSTGRES)("the PostgreSQL sink", () => {
     const { status, stderr } = await runIngest(file, address, "--attempts=2", "--dead-letter", deadLetters);
     expect([status, await select(), readFileSync(deadLetters, "utf8")]).toEqual([1, [], ""]);
     expect(stderr).toContain("trying again");
+  });
+
+  test.each(["", "partition by hash (id)"])("a sequence behind its table is no row's fault (%s)", async (parted) => {
+    const table = parted ? "parted" : "plain";
+    await server.query(`create table ${table} (id serial primary key, n int) ${parted}`);
+    if (parted) await server.query("create table part partition of parted for values with (modulus 1, remainder 0)");
+    await server.query(`insert into ${table} values (1), (2)`);
+    const sink = await closing(openPostgresSink({ url: server.url, table }));
+    await expect(sink.write([{ n: 1 }])).rejects.toMatchObject({ code: "WRITE_FAILED" });
+    expect(await load(sink, [{ id: 2, n: 1 }])).toEqual([expect.stringContaining("duplicate key")]);
+  });
+
+  test("a duplicate that a trigger writes to another table is its row's fault", async () => {
+    const { open, select, table } = await createTable("id serial primary key, n int");
+    await server.query(`
+      create table seen (id int primary key);
+      create function see() returns trigger language plpgsql as $$ begin insert into seen values (new.n); return new; end $$;
+      create trigger see before insert on ${table} for each row execute function see()`);
+    expect(await load(await open(), [{ n: 1 }, { n: 1 }, { n: 2 }])).toHaveLength(1);
+    expect(await select("n")).toEqual([{ n: 1 }, { n: 2 }]);
+  });
+
+  test("a key whose constraint is deferrable is refused on opening", async () => {
+    const { open } = await createTable("a int primary key, b int, unique (b, a) deferrable");
+    await expect(open({ key: ["b", "a"] })).rejects.toMatchObject({
+      code: "INVALID_OPTION",
+      message: expect.stringContaining("deferrable"),
+    });
+    await expect(open({ key: "a" })).resolves.toBeDefined();
   });
 
   test("a trigger that refuses every statement is no row's fault", async () => {

@@ -103,7 +103,8 @@ function scalarText(value: JsonValue, { kind, name }: Column): string {
   if (kind === "json") return stringifyExact(value);
   if (typeof value === "string") return value;
   // An integer column refuses "1.0" and "1e3".
-  if (value instanceof ExactNumber && kind !== "verbatim") return `${value.double ?? value.digits}`;
+  if (value instanceof ExactNumber && kind !== "verbatim")
+    return `${value.double ?? value.digits.replace(/\.0+$/, "")}`;
   if (!(value instanceof Uint8Array)) return plainText(value);
   if (kind === "bytes") return `\\x${Buffer.from(value).toString("hex")}`;
   throw badRow(`"${name}" holds bytes, and its column is not a bytea`);

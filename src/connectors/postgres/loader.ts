@@ -1,12 +1,16 @@
 import { InvalidRowsError } from "../../batch/invalid-rows-error.js";
-import { messageOf } from "../../common/errors.js";
+import { invalidOption, messageOf } from "../../common/errors.js";
 import type { Run } from "./copy-encoder.js";
-import { isCausedByRows, sqlStateOf } from "./row-errors.js";
+import { isCausedByRows, sqlStateOf, UNIQUE_VIOLATION } from "./row-errors.js";
 import type { Session } from "./session.js";
 import { copy, insertSql, insertsOf, skipDuplicatesSql } from "./statements.js";
 import type { Table } from "./table.js";
 
-const UNIQUE_VIOLATION = "23505";
+const DEFERRABLE_ON_COLUMNS = `
+  select from pg_constraint
+  where conrelid = $1::regclass and contype in ('p', 'u') and condeferrable
+    and array(select attname::text from pg_attribute where attrelid = conrelid and attnum = any(conkey) order by attnum)
+      = $2`;
 
 /** The SQL of a write: all of its rows are stored, in their order, or none. */
 export class Loader {
@@ -30,6 +34,11 @@ export class Loader {
       if (table.key.length === 0) return;
       const defaults = `(${table.columns.map(() => "default").join()})`;
       await session.query(`explain ${insertSql(table, [defaults])} ${skipDuplicatesSql(table)}`);
+      // The server would say so only at the first duplicate, which may be months away.
+      const names = table.columns.filter((column) => table.key.includes(column)).map((column) => column.name);
+      if ((await session.query(DEFERRABLE_ON_COLUMNS, [table.sql, names])).rows.length > 0) {
+        throw invalidOption(`the key cannot skip duplicates, as its constraint on ${table.sql} is deferrable`);
+      }
     });
   }
 

@@ -29,17 +29,20 @@ export function* insertsOf(table: Table, runs: readonly Run[]): Generator<Insert
         tuples = [];
         values = [];
       }
-      const terms = places.map((place, index) => {
-        if (place < 0) return "default";
-        const cell = cells[place];
-        // A parameter is read without its column's fields, so "2" would be seconds in an `interval hour`.
-        if (table.columns[index].kind === "interval" && /^[\d\s.:+-]+$/.test(cell ?? "")) return `'${cell}'`;
-        return `$${values.push(cell)}`;
-      });
+      const terms = places.map((place, index) =>
+        place < 0 ? "default" : readAsCopyDoes(`$${values.push(cells[place])}`, table.columns[index]),
+      );
       tuples.push(`(${terms.join(",")})`);
     }
   }
   if (tuples.length > 0) yield insert();
+}
+
+/** A parameter is read without its column's fields, so "2" would be seconds in an `interval hour`. */
+function readAsCopyDoes(parameter: string, { kind, modifier, isArray }: Column): string {
+  if (kind !== "interval" || modifier < 0) return parameter;
+  if (isArray) return `array_in(${parameter}, 'interval'::regtype, ${modifier})::text::interval[]`;
+  return `interval_in(${parameter}, 0, ${modifier})`;
 }
 
 export function insertSql(table: Table, tuples: readonly string[]): string {

@@ -8,7 +8,11 @@ export interface Column {
   readonly isArray: boolean;
   /** Of the elements, for an array, and of the base type, for a domain. "verbatim" keeps how a number is written. */
   readonly kind: "json" | "bytes" | "interval" | "verbatim" | "other";
+  /** That type's modifier, such as the fields of an interval, or -1. */
+  readonly modifier: number;
   readonly hasDefault: boolean;
+  /** Whether its default is the next number of a sequence. */
+  readonly isSerial: boolean;
   /** The default as an expression of the column's type. An identity column has none. */
   readonly defaultSql: string | null;
 }
@@ -22,21 +26,15 @@ export interface Table {
 
 const COLUMNS = `
   select a.attname as name, quote_ident(a.attname) as sql, t.typcategory = 'A' as "isArray",
-    ( with recursive types as (
-        select t.oid, t.typbasetype, t.typelem, t.typcategory
-        union all
-        select p.oid, p.typbasetype, p.typelem, p.typcategory from types join pg_type p
-          on p.oid = case when types.typbasetype <> 0 then types.typbasetype when types.typcategory = 'A' then types.typelem end
-      )
-      select case
-        when oid in ('json'::regtype, 'jsonb'::regtype) then 'json'
-        when oid = 'bytea'::regtype then 'bytes'
-        when oid = 'interval'::regtype then 'interval'
-        when oid in ('numeric'::regtype, 'float4'::regtype, 'float8'::regtype) or typcategory = 'S' then 'verbatim'
-        else 'other' end
-      from types where typbasetype = 0 and typcategory <> 'A'
-    ) as kind,
+    case
+      when base.oid in ('json'::regtype, 'jsonb'::regtype) then 'json'
+      when base.oid = 'bytea'::regtype then 'bytes'
+      when base.oid = 'interval'::regtype then 'interval'
+      when base.oid in ('numeric'::regtype, 'float4'::regtype, 'float8'::regtype) or base.typcategory = 'S' then 'verbatim'
+      else 'other' end as kind,
+    base.modifier,
     a.atthasdef or a.attidentity <> '' or t.typdefault is not null as "hasDefault",
+    a.attidentity <> '' or coalesce(pg_get_expr(d.adbin, d.adrelid), '') like 'nextval(%' as "isSerial",
     '(' || coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)) || ')::'
       || format_type(a.atttypid, a.atttypmod) as "defaultSql",
     format('%I.%I', n.nspname, c.relname) as "tableSql", c.relhasrules as "hasRules"
@@ -45,6 +43,16 @@ const COLUMNS = `
     join pg_class c on c.oid = a.attrelid
     join pg_namespace n on n.oid = c.relnamespace
     left join pg_attrdef d on d.adrelid = a.attrelid and d.adnum = a.attnum
+    left join lateral (
+      with recursive types as (
+        select t.oid, t.typbasetype, t.typelem, t.typcategory, greatest(a.atttypmod, t.typtypmod) as modifier
+        union all
+        select p.oid, p.typbasetype, p.typelem, p.typcategory, greatest(types.modifier, p.typtypmod)
+        from types join pg_type p
+          on p.oid = case when types.typbasetype <> 0 then types.typbasetype when types.typcategory = 'A' then types.typelem end
+      )
+      select * from types where typbasetype = 0 and typcategory <> 'A'
+    ) base on true
   where a.attrelid = to_regclass($1) and a.attnum > 0 and not a.attisdropped and a.attgenerated = ''
   order by a.attnum`;
 

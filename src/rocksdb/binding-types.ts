@@ -24,6 +24,7 @@ export interface Addon {
   PUT: number;
   DELETE: number;
   DELETE_RANGE: number;
+  propertyGet(db: Handle, family: Handle, name: string): string | undefined;
   snapshotCreate(db: Handle): Handle;
   snapshotDestroy(snapshot: Handle): void;
   writeInit(): Handle;

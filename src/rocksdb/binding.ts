@@ -230,6 +230,16 @@ export class Binding {
     });
   }
 
+  /** Rises whenever a family's memtables or tables are replaced, as they are when a new log starts. */
+  layoutVersion(): number {
+    this.throwIfClosed();
+    let sum = 0;
+    for (const { _handle } of this.#session._state.columnFamilies) {
+      sum += Number(this.#addon.propertyGet(this.#db, _handle, "rocksdb.current-super-version-number"));
+    }
+    return sum;
+  }
+
   /** Moves a family's recent writes from the log to a table file. */
   flush(family: string): Promise<void> {
     return this.#inFamily("flush", family, (session) => session.flush());

@@ -2,7 +2,7 @@
 // without their writes, and deletes the tables that the manifest no longer names. These checks come before it.
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError, isLogFile, numberOf, oldestFirst, readText } from "./files.js";
+import { fileError, isLogFile, isOptionsFile, numberOf, oldestFirst, readText } from "./files.js";
 import { damagedError } from "./folder-errors.js";
 import { type Manifest, readManifest } from "./manifest.js";
 import { readState, STATE_FILE, type State } from "./state-file.js";
@@ -18,6 +18,7 @@ export async function checkFiles(folder: string, files: string[], salvage: boole
   const options = await readOptions(folder, files);
   const manifest = await readManifest(folder);
   const state = lastState?.manifest === manifest.name ? lastState : undefined;
+  if (isCreationUnfinished(manifest, files)) return [];
   const isOurs = state !== undefined || (options.version ?? OUR_VERSION) === OUR_VERSION;
   if (isOurs && (await isCutShort(folder, manifest, state, options.families))) {
     throw damagedError(folder, `${manifest.name} has lost its end`);
@@ -34,9 +35,15 @@ export async function checkFiles(folder: string, files: string[], salvage: boole
   return [...manifest.families.values()];
 }
 
+/** RocksDB starts with an empty manifest, and replaces it before it takes a write. A crash can come in between. */
+function isCreationUnfinished(manifest: Manifest, files: string[]): boolean {
+  const wasOpened = files.some((name) => name === STATE_FILE || isOptionsFile(name) || name.endsWith(".sst"));
+  return numberOf(manifest.name) === 1 && manifest.addedFamilies === 0 && !wasOpened;
+}
+
 /** What the newest OPTIONS file says of the last writer. RocksDB itself never reads it. */
 async function readOptions(folder: string, files: string[]): Promise<{ version?: string; families: number }> {
-  const newest = oldestFirst(files.filter((name) => /^OPTIONS-\d+$/.test(name))).at(-1);
+  const newest = oldestFirst(files.filter(isOptionsFile)).at(-1);
   const text = newest ? await readText(folder, newest) : "";
   return { version: /rocksdb_version=(\S+)/.exec(text)?.[1], families: text.split("\n[CFOptions ").length - 1 };
 }

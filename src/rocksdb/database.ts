@@ -145,7 +145,10 @@ export class Database extends View implements AsyncDisposable {
   }
 
   async #apply(operations: Operation[]): Promise<void> {
-    await this.#inTurn(() => this.context.binding.write(operations));
+    await this.#inTurn(async ({ binding, recorder }) => {
+      await binding.write(operations);
+      if (!this.#syncsEachWrite) await recorder.record();
+    });
     if (this.#syncsEachWrite) await this.#writable?.log.sync();
   }
 

@@ -35,6 +35,10 @@ export function isLogFile(name: string): boolean {
   return /^\d+\.log$/.test(name);
 }
 
+export function isOptionsFile(name: string): boolean {
+  return /^OPTIONS-\d+$/.test(name);
+}
+
 /** RocksDB numbers its files of all kinds from one counter. */
 export function numberOf(name: string): number {
   return Number(/\d+/.exec(name)?.[0]);
@@ -54,13 +58,13 @@ export function fileError(folder: string, name: string, cause: unknown): Millrac
   return isMissing ? damagedError(folder, `${name} is missing`, cause) : ioError("read", join(folder, name), cause);
 }
 
-/** After a crash or a power cut, the file is whole: the old one or the new. */
-export async function replaceFile(folder: string, name: string, text: string): Promise<void> {
+/** After a crash the file is whole: the old one or the new. With `sync`, it is after a power cut too. */
+export async function replaceFile(folder: string, name: string, text: string, { sync = true } = {}): Promise<void> {
   const draft = join(folder, `.${uniqueName()}`);
   try {
-    await writeFile(draft, text, { flush: true });
+    await writeFile(draft, text, { flush: sync });
     await rename(draft, join(folder, name));
-    await syncFolder(folder);
+    if (sync) await syncFolder(folder);
   } catch (cause) {
     await rm(draft, { force: true });
     throw ioError("write to", folder, cause);

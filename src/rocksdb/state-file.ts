@@ -34,12 +34,23 @@ export async function readState(folder: string): Promise<State | undefined> {
   throw newerFormatError(folder, `${STATE_FILE} has format ${state.format}, and this one reads up to ${FORMAT}`);
 }
 
-export async function writeState(folder: string, log: State["log"]): Promise<void> {
+export async function writeState(folder: string, log: State["log"]): Promise<State> {
   const manifest = await currentManifest(folder);
   const file = join(folder, manifest);
   const manifestBytes = await syncedSize(file).catch((cause) => Promise.reject(ioError("sync", file, cause)));
-  const state = { format: FORMAT, manifest, manifestBytes, log };
-  await replaceFile(folder, STATE_FILE, `${JSON.stringify({ ...state, checksum: checksumOf(state) })}\n`);
+  const state = { manifest, manifestBytes, log };
+  await replaceFile(folder, STATE_FILE, textOf(state));
+  return state;
+}
+
+/** Waits for no disk, so it keeps the manifest's length from a state that did. */
+export function writeStateUnsynced(folder: string, synced: State, log: number): Promise<void> {
+  return replaceFile(folder, STATE_FILE, textOf({ ...synced, log }), { sync: false });
+}
+
+function textOf(state: State): string {
+  const record = { format: FORMAT, ...state };
+  return `${JSON.stringify({ ...record, checksum: checksumOf(record) })}\n`;
 }
 
 /** RocksDB may be adding to the file, and a power cut must not leave it shorter than the size recorded. */

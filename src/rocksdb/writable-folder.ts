@@ -1,4 +1,5 @@
 import type { Binding } from "./binding.js";
+import { LogRecorder } from "./log-recorder.js";
 import { LogSyncer } from "./log-syncer.js";
 import { writeState } from "./state-file.js";
 import type { Unlock } from "./writer-lock.js";
@@ -7,23 +8,25 @@ import type { Unlock } from "./writer-lock.js";
 export class WritableFolder {
   readonly binding: Binding;
   readonly log: LogSyncer;
+  readonly recorder: LogRecorder;
   readonly #unlock: Unlock;
 
   /** On failure it closes the binding. */
   static async start(binding: Binding, unlock: Unlock): Promise<WritableFolder> {
     try {
       const firstLog = await binding.currentLog();
-      await writeState(binding.folder, firstLog);
-      return new WritableFolder(binding, new LogSyncer(binding, firstLog), unlock);
+      const state = await writeState(binding.folder, firstLog);
+      return new WritableFolder(binding, new LogSyncer(binding, firstLog), new LogRecorder(binding, state), unlock);
     } catch (error) {
       await binding.close();
       throw error;
     }
   }
 
-  private constructor(binding: Binding, log: LogSyncer, unlock: Unlock) {
+  private constructor(binding: Binding, log: LogSyncer, recorder: LogRecorder, unlock: Unlock) {
     this.binding = binding;
     this.log = log;
+    this.recorder = recorder;
     this.#unlock = unlock;
   }
 

@@ -2,7 +2,6 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { MillraceError, messageOf, throwIfAborted } from "../common/errors.js";
 import type { Binding, Family, NativeSnapshot } from "../rocksdb/binding.js";
 import { DEFAULT_FAMILY } from "../rocksdb/folder.js";
-import type { LogSyncer } from "../rocksdb/log-syncer.js";
 import type { WritableFolder } from "../rocksdb/writable-folder.js";
 import { Arena } from "./bytes.js";
 import { type Catalog, familyOf } from "./catalog.js";
@@ -26,7 +25,7 @@ export class Writer implements Source {
   readonly #family: Family;
   readonly #catalog: Catalog;
   readonly #stage: Stage;
-  readonly #log: LogSyncer | undefined;
+  readonly #syncsEachWrite: boolean;
   readonly #arena = new Arena();
   readonly #watchers = new Watchers();
   #lastTurn: Promise<unknown> = Promise.resolve();
@@ -46,7 +45,7 @@ export class Writer implements Source {
     this.#family = familyOf(folder.binding);
     this.#catalog = catalog;
     this.#stage = new Stage(catalog.topics);
-    this.#log = sync ? folder.log : undefined;
+    this.#syncsEachWrite = sync;
   }
 
   async append(events: readonly NewEvent[]): Promise<number[]> {
@@ -169,7 +168,7 @@ export class Writer implements Source {
     try {
       // The tails are copied while another thread writes.
       [, changed] = await Promise.all([this.#binding.write(update.operations), update.topicsAfter()]);
-      await this.#log?.sync();
+      await (this.#syncsEachWrite ? this.#folder.log.sync() : this.#folder.recorder.record());
     } catch (error) {
       this.#fail(error);
     }

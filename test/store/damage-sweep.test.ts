@@ -87,8 +87,9 @@ async function makeFolder(subject, stop) {
     await opened.compact();
     answers = await write(3);
     const [log] = filesOf(killed, LOG);
-    if (stop === "killed during a flush") cpSync(log, join(folder, basename(log)));
-    else folder = copyOf(killed);
+    if (stop === "killed during a flush") {
+      for (const name of [basename(log), "millrace-state.json"]) cpSync(join(killed, name), join(folder, name));
+    } else folder = copyOf(killed);
   }
   if (stop === "closed") await subject.remove(opened, 10);
   const last = await readAll(subject, opened);
@@ -153,8 +154,9 @@ describe.each([STORE, DATABASE])("$name", (subject) => {
         cpSync(folder, path, { recursive: true });
         if (bytes) writeFileSync(join(path, name), bytes);
         else rmSync(join(path, name));
-        // Without a sync, nothing records a new log until its flush ends.
-        const isCutEnd = kind === "cut" || (kind === "missing" && stop === "killed during a flush");
+        // Without a state file, nothing records a new log until its flush ends.
+        const isUnrecorded = state === "without" && stop === "killed during a flush";
+        const isCutEnd = kind === "cut" || (kind === "missing" && isUnrecorded);
         const allowed = name === newestLog && isCutEnd ? answers : answers.slice(-1);
         for (const readOnly of [true, false]) {
           const outcome = await outcomeOf(subject, path, readOnly, allowed);

@@ -66,11 +66,11 @@ test("a killed writer's missing log is reported by the library and the command, 
   expect(millrace(["store", "read", copy]).stdout).toBe("in a table\n");
 });
 
-test("a log that was started just before a kill is missed", async () => {
+test.each([true, false])("with sync %s, a log that was started just before a kill is missed", async (sync) => {
   const path = storePath();
   const source = `
     import { readdirSync } from "node:fs";
-    const store = await openStore(process.argv[1]);
+    const store = await openStore(process.argv[1], { sync: ${sync} });
     const logs = () => String(readdirSync(process.argv[1]).filter((name) => name.endsWith(".log")));
     for (const first = logs(); logs() === first; ) await store.append([{ topic: "t", data: Buffer.alloc(2 ** 20) }]);
     process.kill(process.pid, "SIGKILL");`;
@@ -78,6 +78,38 @@ test("a log that was started just before a kill is missed", async () => {
   rmSync(filesOf(path, /\.log$/).at(-1));
   await expect(openStore(path)).rejects.toMatchObject(DAMAGED);
 });
+
+test("a database that does not sync misses a log that any of its families started", async () => {
+  const path = scratchFolder();
+  const source = `
+    import { readdirSync } from "node:fs";
+    import { openDatabase } from "millrace/rocksdb";
+    const db = await openDatabase(process.argv[1], { sync: false, families: ["other"] });
+    const logs = () => String(readdirSync(process.argv[1]).filter((name) => name.endsWith(".log")));
+    for (let first = logs(), n = 0; logs() === first; n++) await db.put(String(n), Buffer.alloc(2 ** 20), { family: "other" });
+    process.kill(process.pid, "SIGKILL");`;
+  await start(nodeCommand(source, path)).ended;
+  rmSync(filesOf(path, /\.log$/).at(-1));
+  await expect(openDatabase(path)).rejects.toMatchObject(DAMAGED);
+});
+
+test.each([[[]], [["000004.log", "MANIFEST-000005"]]])(
+  "a store whose creation was stopped is empty, and not damaged, with the empty files %j",
+  async (emptyFiles) => {
+    const path = scratchFolder();
+    // This is what a kill leaves once RocksDB has written its first manifest.
+    const manifest =
+      "0d9364762d000181402433323735383363642d336362382d346563392d626132392d636662353731353037386630020003020400";
+    writeFileSync(join(path, "MANIFEST-000001"), Buffer.from(manifest, "hex"));
+    writeFileSync(join(path, "CURRENT"), "MANIFEST-000001\n");
+    writeFileSync(join(path, "millrace-store.json"), '{"format":1}');
+    for (const name of emptyFiles) writeFileSync(join(path, name), "");
+
+    expect(await (await open(path, { readOnly: true })).topics()).toEqual([]);
+    expect(await (await open(path)).append([{ topic: "t", data: "x" }])).toEqual([1]);
+    expect(await idsOf((await open(copyOf(path))).read("t"))).toEqual([1]);
+  },
+);
 
 test("a database needs its log after a kill, and not after closing", async () => {
   const path = scratchFolder();

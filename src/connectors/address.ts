@@ -32,11 +32,19 @@ function namesIn(url: URL, address: string, form: string): string[] {
   throw invalidOption(`${redactUrl(address)} is not of the form ${url.protocol}//${form}`);
 }
 
+function refuseClient(options: OpenOptions, place: string): void {
+  if ("client" in options && options.client !== undefined)
+    throw invalidOption(`the option "client" is for a service, and has no use with ${place}`);
+}
+
 export async function openSource(address: string, options: OpenSourceOptions = {}): Promise<Source> {
   checkOptions(options, ["peek", "maxLeased", "maxLeasedBytes", "onNotice", "client"]);
   const { peek, maxLeased, maxLeasedBytes, ...common } = options;
   const scheme = schemeOf(address);
-  if (!scheme) return openJsonLinesSource(address === "-" ? process.stdin : address);
+  if (!scheme) {
+    refuseClient(options, "a file or a pipe");
+    return openJsonLinesSource(address === "-" ? process.stdin : address);
+  }
   const url = parseUrl(address);
   const parameters = new Parameters(url.searchParams);
   if (scheme === "nats" || scheme === "tls") {
@@ -58,14 +66,15 @@ export async function openSource(address: string, options: OpenSourceOptions = {
 
 export async function openSink(address: string, options: OpenOptions = {}): Promise<Sink> {
   checkOptions(options, ["onNotice", "client"]);
-  if (address.startsWith("store:")) return openStoreAddress(address);
+  if (address.startsWith("store:")) return openStoreAddress(address, options);
   const scheme = schemeOf(address);
   if (scheme === "postgres" || scheme === "postgresql") return openPostgresAddress(address, options);
   if (scheme === "bigquery") return openBigQueryAddress(address, options);
   throw invalidOption(`${redactUrl(address)} is not a sink; use ${SINKS}`);
 }
 
-async function openStoreAddress(address: string): Promise<Sink> {
+async function openStoreAddress(address: string, options: OpenOptions): Promise<Sink> {
+  refuseClient(options, "a store");
   const [path, ...query] = address.slice("store:".length).split("?");
   const parameters = new Parameters(new URLSearchParams(query.join("?")));
   const topics = { topic: parameters.text("topic"), topicField: parameters.text("topic-field") };

@@ -1,6 +1,8 @@
 // No setting is ignored: what a connector cannot honour is bad usage, before it connects.
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { openSink, openSource, openStoreSink } from "millrace";
 import { openBigQuerySink } from "millrace/bigquery";
 import { connectCluster, startWorker } from "millrace/bullmq";
@@ -58,12 +60,17 @@ test.each([
   await expectRefusal(openPostgresSink({ url: fill(`postgres://SERVER/app?${parameters}`), table: "t" }), words);
 });
 
-test("PostgreSQL's connect_timeout is honoured", async () => {
+test.each([
+  ["&connect_timeout=1", undefined],
+  ["&connect_timeout=1", { connectionTimeoutMillis: undefined }],
+  ["", { connectionTimeoutMillis: 100 }],
+])("PostgreSQL's limit on connecting is honoured (%#)", async (parameters, client) => {
   const sockets = [];
   server.removeAllListeners("connection").on("connection", (socket) => sockets.push(socket));
   onTestFinished(() => sockets.map((socket) => socket.destroy()));
   // The signal aborts before the default limit of ten seconds.
-  const opening = openSink(fill("postgres://SERVER/app?table=t&connect_timeout=1"), {
+  const opening = openSink(fill(`postgres://SERVER/app?table=t${parameters}`), {
+    client,
     signal: AbortSignal.timeout(9000),
   });
   await expect(opening).rejects.toMatchObject({ code: "CONNECTION_FAILED" });
@@ -99,6 +106,26 @@ test.each([
   ["&sslnegotiation=direct", { ssl: { ca: "" } }, "not both"],
 ])("a client option that a PostgreSQL URL would override is refused (%#)", async (parameters, client, words) => {
   await expectRefusal(openSink(fill(`postgres://SERVER/app?table=t${parameters}`), { client }), words);
+});
+
+test.each([
+  ["&connect_timeout=1", { connectionTimeoutMillis: 5000 }],
+  ["&connect_timeout=0", { connectionTimeoutMillis: 5000 }],
+  ["&connect_timeout=1", { connectionTimeoutMillis: 0 }],
+  ["&channel_binding=prefer", { enableChannelBinding: false }],
+  ["", { connectionString: "postgres://SERVER/other" }],
+])("a client option that would override a PostgreSQL URL is refused (%#)", async (parameters, given) => {
+  const client = JSON.parse(fill(JSON.stringify(given)));
+  const opening = openSink(fill(`postgres://SERVER/app?table=t${parameters}`), { client });
+  await expectRefusal(opening, `client.${Object.keys(client)} would override the URL`);
+});
+
+test("a client option is refused where there is no client", async () => {
+  const [client, store] = [{ max: 1 }, join(scratchFolder(), "events")];
+  await expectRefusal(openSource(scratchFile("{}\n"), { client }), "no use with a file");
+  await expectRefusal(openSource("-", { client }), "no use with a file");
+  await expectRefusal(openSink(`store:${store}`, { client }), "no use with a store");
+  expect(existsSync(store)).toBe(false);
 });
 
 test("a misspelt option is refused", async () => {

@@ -49,8 +49,8 @@ export async function openPostgresSink(options: PostgresSinkOptions): Promise<Si
     keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     // The batcher's workers are the limit.
     max: Infinity,
-    ...(url !== undefined && clientOptionsOf(url, options.client)),
     ...options.client,
+    ...(url !== undefined && clientOptionsOf(url, options.client)),
   };
   const [pg, copyStreams] = await Promise.all([
     import("pg").catch(explainMissing(PACKAGES)),

@@ -51,11 +51,14 @@ export function clientOptionsOf(address: string, client: Record<string, unknown>
   }
 
   for (const [name, value] of Object.entries(settings)) if (value !== undefined) url.searchParams.set(name, `${value}`);
-  return {
+  const config: PoolConfig = {
     connectionString: url.href,
-    enableChannelBinding: channelBinding === "prefer",
+    ...(channelBinding !== undefined && { enableChannelBinding: channelBinding === "prefer" }),
     ...(connectSeconds !== undefined && { connectionTimeoutMillis: connectSeconds * 1000 }),
   };
+  const clash = Object.keys(config).find((name) => client[name] !== undefined);
+  if (clash) throw invalidOption(`client.${clash} would override the URL; give the setting in one place`);
+  return config;
 }
 
 function tlsSettings(parameters: Parameters): Settings {

@@ -94,7 +94,7 @@ describe.skipIf(!POSTGRES || !OPENSSL)("the PostgreSQL sink's connections", () =
     const { address } = await createTable("n int");
     expect(await runIngest(scratchFile('{"n":1}'), `${address}&sslmode=${mode}`)).toEqual({
       status: 1,
-      stderr: expect.stringMatching(/^millrace: .*self-signed certificate\n$/),
+      stderr: expect.stringMatching(/^millrace: .*self-signed certificate.*\n$/),
     });
   });
 

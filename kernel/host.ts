@@ -12,6 +12,7 @@ export declare function readRun(input: i32, target: usize, capacity: usize): usi
 /** Writes the text in Unicode's composed form, which is at most three times as long. */
 export declare function printComposed(start: usize, length: usize, target: usize): usize;
 export declare function printDouble(value: f64, target: usize): usize;
+export declare function parseDouble(start: usize, length: usize): f64;
 /** Prints a mean, variance or deviation from the decimal text of its exact sums. */
 export declare function printMoment(
   statistic: i32,
@@ -23,4 +24,11 @@ export declare function printMoment(
 ): usize;
 
 export declare function askCalendar(question: i32, argument: f64): f64;
-export declare function printTime(seconds: f64, dateOnly: bool, target: usize): usize;
+
+/**
+ * Applies one of the program's patterns to `count` texts that lie back to back. `lengths` holds their lengths in UTF-16,
+ * as u32, and gets each one's outcome: 0 or 1 for a test, or else its length in bytes. Returns the sum of those.
+ */
+export declare function applyPattern(pattern: i32, texts: usize, length: usize, lengths: usize, count: u32): usize;
+/** Writes the texts that the last pattern made, back to back. */
+export declare function takePatternTexts(target: usize): void;

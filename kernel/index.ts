@@ -1,6 +1,5 @@
-// The kernel's interface. src/records/kernel/exports.ts declares the same functions for the host.
-export * from "./exports/aggregate";
-export * from "./exports/filter";
-export * from "./exports/order";
-export * from "./exports/records";
-export * from "./exports/sort";
+// All that the host may call. The build derives the host's types from these declarations.
+export * from "./exports/merging";
+export * from "./exports/program";
+export * from "./exports/sampling";
+export * from "./exports/scanning";

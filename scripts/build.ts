@@ -1,25 +1,33 @@
 // Bundles each entry point into a flat dist/, where the worker and the kernel sit beside every chunk.
 import { readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
-import asc from "assemblyscript/asc";
 import { type BuildOptions, build } from "esbuild";
+import { buildKernel } from "./build-kernel.js";
 
 interface Entry {
   types: string;
   default: string;
 }
 
+/** The packages inside the command, with their entry points and licences. */
+const BUNDLED = [
+  ["commander", "index.js", "LICENSE"],
+  ["fastest-levenshtein", "esm/mod.js", "LICENSE.md"],
+];
+
+const licenseOf = (name: string, file: string): string =>
+  `/* Includes ${name}:\n\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}*/`;
+
 const manifest: { exports: Record<string, Entry | string> } = JSON.parse(readFileSync("package.json", "utf8"));
 const libraryEntries = Object.values(manifest.exports)
   .filter((entry) => typeof entry !== "string")
   .map((entry) => ({
-    in: entry.types.replace("./dist/types/", "src/").replace(".d.ts", ".ts"),
+    in: entry.types.replace("./dist/types/", "").replace(".d.ts", ".ts"),
     out: basename(entry.default, ".js"),
   }));
 
 rmSync("dist", { recursive: true, force: true });
-const kernel = await asc.main([], { stdout: process.stdout, stderr: process.stderr });
-if (kernel.error) throw kernel.error;
+await buildKernel(process.argv.includes("--checked"));
 
 const common: BuildOptions = {
   bundle: true,
@@ -47,7 +55,7 @@ await build({
   format: "cjs",
   minifyWhitespace: true,
   inject: ["scripts/module-url.ts"],
-  alias: { commander: "./node_modules/commander/index.js" },
-  footer: { js: `/* Includes commander:\n\n${readFileSync("node_modules/commander/LICENSE", "utf8")}*/` },
+  alias: Object.fromEntries(BUNDLED.map(([name, entry]) => [name, `./node_modules/${name}/${entry}`])),
+  footer: { js: BUNDLED.map(([name, , license]) => licenseOf(name, license)).join("\n") },
 });
 await build({ entryPoints: ["src/cli/launch.cts"], outfile: "dist/cli.cjs" });

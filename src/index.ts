@@ -1,14 +1,7 @@
-export * from "./aggregate/index.js";
+export * from "./api/index.js";
 export * from "./batch/index.js";
 export { type ErrorCode, type ErrorPosition, MillraceError } from "./common/errors.js";
 export * from "./connectors/index.js";
 export { type GenerateOptions, generate } from "./generate/generate.js";
 export * from "./merge/index.js";
-export type { OutputFormat } from "./output/choose-format.js";
-export type { Output } from "./output/sink.js";
 export * from "./pool/index.js";
-export type { FormatOptions, Input, InputFormat, Notice, ReadOptions } from "./records/options.js";
-export { readRecords } from "./records/split/read-records.js";
-export { type FilePart, type SplitFileOptions, splitFile } from "./records/split/split-file.js";
-export type { Progress, ResourceOptions } from "./records/workspace.js";
-export * from "./sort/index.js";

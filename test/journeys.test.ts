@@ -40,7 +40,8 @@ test.each([
   ["agg --selct x", "--select?"],
   ["sort -k2", "use --by"],
   ["sort -n", "use --by COLUMN:num"],
-  ["sort --filter x", "see millrace sort --help"],
+  ["sort --filter x", "use --where"],
+  ["sort --pivot x", "see millrace sort --help"],
   ["store topics x --format jsonl", "use --json"],
   ["store append x", "see millrace store append --help"],
   ["group", "see millrace --help"],
@@ -82,18 +83,17 @@ test("merging logs without --by-time names that option", () => {
 });
 
 test.each([
-  ["v", ["9", "10", "#DIV/0!"], /put :num/],
-  ["v", ["$9", "$10"], /units/],
-  ["v", ["31/01/2026", "01/02/2026"], /put :time/],
-  ["v", ["03/01/2026", "01/02/2026"], /put :time/],
-  ["v", ["2026-03-01T12:00+05:00", "2026-03-01T11:00Z"], /put :time/],
-  ["v", ["2026-03-01T12:00Z", "2026-03-01T11:00Z", ""], /^$/],
-  ["v", ["a", "b", "3"], /^$/],
-  ["v:text", ["9", "10", "x"], /^$/],
-])("a sort by %s of %j warns if text is the wrong order", (key, cells, warning) => {
-  const input = `k,v\n${cells.map((cell) => `a,${cell}\n`).join("")}`;
-  expect(millrace(["sort", "--by", key], { input })).toMatchObject({
+  ["v", ["10", "#DIV/0!", "9"], ["9", "10", "#DIV/0!"], /^$/],
+  ["v", ["$9", "$10"], ["$10", "$9"], /units/],
+  ["v", ["01/02/2026", "31/01/2026"], ["31/01/2026", "01/02/2026"], /^$/],
+  ["v", ["2026-03-01T11:00Z", "2026-03-01T12:00+05:00"], ["2026-03-01T12:00+05:00", "2026-03-01T11:00Z"], /^$/],
+  ["v", ["b", "a", "3"], ["3", "a", "b"], /^$/],
+  ["v:text", ["9", "10", "x"], ["10", "9", "x"], /^$/],
+])("a sort by %s of %j is in the order of its values, or warns", (key, cells, sorted, warning) => {
+  const table = (values) => `k,v\n${values.map((cell) => `a,${cell}\n`).join("")}`;
+  expect(millrace(["sort", "--by", key], { input: table(cells) })).toEqual({
     status: 0,
+    stdout: table(sorted),
     stderr: expect.stringMatching(warning),
   });
 });

@@ -60,6 +60,7 @@ export class ByteList {
   }
 
   private grow(bytes: usize): void {
+    assert(this.end <= this.limit);
     const length = this.length;
     const doubled = max(length + bytes, (this.limit - this.start) << 1);
     const capacity = doubled > SMALL_BYTES ? max(doubled, this.fullCapacity) : doubled;

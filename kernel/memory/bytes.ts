@@ -91,10 +91,24 @@ export function findByte(at: usize, end: usize, byte: u8): usize {
 }
 
 export function hasByteFrom(start: usize, length: usize, least: u8): bool {
-  const bound = i8x16.splat(least);
-  for (let done: usize = 0; done < length; done += 16) {
-    const bytes = v128.and(v128.load(start + done), headMask(min(length - done, 16)));
-    if (v128.any_true(i8x16.ge_u(bytes, bound))) return true;
+  let greatest = v128.and(v128.load(start + (length & ~15)), headMask(length & 15));
+  for (let at = start, end = start + (length & ~15); at < end; at += 16)
+    greatest = i8x16.max_u(greatest, v128.load(at));
+  return v128.any_true(i8x16.ge_u(greatest, i8x16.splat(least)));
+}
+
+/** The address of the first place in the range that holds these bytes, or 0. */
+export function findBytes(start: usize, end: usize, wanted: usize, length: usize): usize {
+  if (length === 0) return start;
+  const first = v128.load8_splat(wanted);
+  const last = v128.load8_splat(wanted + length - 1);
+  for (let at = start; at + length <= end; at += 16) {
+    const hits = v128.and(i8x16.eq(v128.load(at), first), i8x16.eq(v128.load(at + length - 1), last));
+    if (!v128.any_true(hits)) continue;
+    for (let places = i8x16.bitmask(hits); places !== 0; places &= places - 1) {
+      const found = at + ctz(places);
+      if (found + length <= end && equalBytes(found, wanted, length)) return found;
+    }
   }
-  return false;
+  return 0;
 }

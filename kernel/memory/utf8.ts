@@ -18,7 +18,7 @@ export function isUtf8(start: usize, length: usize): bool {
     let codePoint = lead & (0x3f >> trailing);
     for (let index: u32 = 0; index < trailing; index++) {
       const byte = <u32>load<u8>(at++);
-      if ((byte & 0xc0) !== 0x80) return false;
+      if (!isContinuation(byte)) return false;
       codePoint = (codePoint << 6) | (byte & 0x3f);
     }
     if (trailingBytesOf(codePoint) !== trailing || isSurrogate(codePoint) || codePoint > 0x10ffff) return false;
@@ -46,4 +46,34 @@ export function spaceLengthAt(at: usize): usize {
   if (<u8>bytes === SPACE) return 1;
   if (<u16>bytes === NO_BREAK_SPACE) return 2;
   return (bytes & 0xffffff) === NARROW_NO_BREAK_SPACE ? 3 : 0;
+}
+
+export function isContinuation(byte: u32): bool {
+  return (byte & 0xc0) === 0x80;
+}
+
+/** The address of the character after the one at `at`, in valid UTF-8. */
+export function skipCharacter(at: usize): usize {
+  return at + max<u32>(clz(~(<u32>load<u8>(at)) << 24), 1);
+}
+
+export function codePointAt(at: usize): u32 {
+  const length = skipCharacter(at) - at;
+  let codePoint = <u32>load<u8>(at) & (length === 1 ? 0x7f : 0x7f >> length);
+  for (let index: usize = 1; index < length; index++) codePoint = (codePoint << 6) | (load<u8>(at + index) & 0x3f);
+  return codePoint;
+}
+
+export function countCharacters(start: usize, length: usize): u32 {
+  if (!hasByteFrom(start, length, 0x80)) return length;
+  let count: u32 = 0;
+  for (let at = start; at < start + length; at++) count += u32(!isContinuation(load<u8>(at)));
+  return count;
+}
+
+export function utf16Length(start: usize, length: usize): u32 {
+  if (!hasByteFrom(start, length, 0x80)) return length;
+  let count = countCharacters(start, length);
+  for (let at = start; at < start + length; at++) count += u32(load<u8>(at) >= 0xf0);
+  return count;
 }

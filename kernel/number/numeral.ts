@@ -1,10 +1,9 @@
+import { MAX_PLACES } from "../abi";
 import { MINUS, POINT, ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
 import { copyBytes, trailingZeros } from "../memory/bytes";
 import { SLACK } from "../memory/layout";
 
-/** The most digits that a number in the input may have on either side of its point. */
-export const MAX_PLACES = 2000;
 /** Squares have twice the places, and sums a few more. */
 export const MAX_DIGITS = 4 * MAX_PLACES + 64;
 /** The most digits of a scaled integer. */
@@ -17,10 +16,11 @@ for (let exponent = 0, power: i64 = 1; exponent <= SCALED_DIGITS; exponent++, po
 }
 
 export function powerOfTen(exponent: i32): i64 {
+  assert(<u32>exponent <= <u32>SCALED_DIGITS);
   return load<i64>(POWERS_OF_TEN + (exponent << 3));
 }
 
-/** For values from 1 up to 10^18, exclusive. */
+/** For values from 1 up to 2^63, exclusive. */
 export function countDigits(value: u64): i32 {
   const estimate = <i32>(((64 - clz(value)) * 1233) >> 12);
   return estimate + i32(value >= <u64>powerOfTen(estimate));
@@ -36,6 +36,14 @@ export class Numeral {
 
   get decimals(): i32 {
     return max(this.count - this.point, 0);
+  }
+
+  get sign(): i32 {
+    return this.negative ? -1 : i32(this.count > 0);
+  }
+
+  get isTooLarge(): bool {
+    return max(this.point, this.count - this.point) > MAX_PLACES;
   }
 
   /** Call after writing the digits. */
@@ -82,12 +90,21 @@ export class Numeral {
     return this.negative ? -magnitude - i64(this.count > count) : magnitude;
   }
 
-  /** Plain digits, with no exponent. */
+  /** At least as many as `printAt` writes. */
+  @inline get printedBytes(): usize {
+    return this.count + abs(this.point) + 3;
+  }
+
   print(out: ByteList): void {
+    const end = this.printAt(out.reserve(this.printedBytes));
+    out.end = end;
+  }
+
+  /** Plain digits, with no exponent. Returns their end. */
+  printAt(at: usize): usize {
     const digits = this.digits;
     const count = this.count;
     const point = this.point;
-    let at = out.reserve(count + abs(point) + 3);
     store<u8>(at, MINUS);
     at += usize(this.negative);
     if (point > 0) {
@@ -103,7 +120,7 @@ export class Numeral {
       copyBytes(at, digits + max(point, 0), count - max(point, 0));
       at += count - max(point, 0);
     }
-    out.end = at;
+    return at;
   }
 }
 
@@ -144,3 +161,5 @@ function eightDigitsOf(value: u64): u64 {
 
 /** Scratch for whoever has just read a number. */
 export const numeral = new Numeral();
+/** Scratch for a second operand. */
+export const otherNumeral = new Numeral();

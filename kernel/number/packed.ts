@@ -21,7 +21,7 @@ export function pack(number: Numeral): i64 {
   return number.negative ? -magnitude : magnitude;
 }
 
-/** Packs `value`, of at most 18 digits, divided by ten to the `scale`. When the result is inexact, `numeral` holds the number. */
+/** Packs `value` divided by ten to the `scale`. When the result is inexact, `numeral` holds the number. */
 export function packScaled(value: i64, scale: i32): i64 {
   if (value === 0) return 0;
   const magnitude = abs(value);

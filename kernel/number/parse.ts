@@ -1,4 +1,5 @@
 // The number parser, in two parts: `parsePlain` takes most numbers without a branch, and `parseNumber` takes them all.
+import { Parsed } from "../abi";
 import {
   APOSTROPHE,
   COMMA,
@@ -14,19 +15,7 @@ import {
 } from "../memory/ascii";
 import { firstSetLane, lesserOf, tailMask } from "../memory/bytes";
 import { spaceLengthAt } from "../memory/utf8";
-import { Problem } from "../records/block";
-import { cell } from "../records/cell";
-import { dialect } from "../records/dialect";
-import { spanEnd, spanStart } from "../records/span";
-import { joinFours, MAX_DIGITS, MAX_PLACES, numeral } from "./numeral";
-
-export enum Parsed {
-  Value,
-  Missing,
-  Invalid,
-  Ambiguous,
-  TooLarge,
-}
+import { joinFours, MAX_DIGITS, Numeral, numeral } from "./numeral";
 
 export const NOT_PLAIN: i64 = -1;
 // UTF-8, as little-endian integers.
@@ -37,9 +26,7 @@ const MINUS_SIGN = 0x9288e2;
  * Reads a sign and up to 16 digits or marks, in quotes or after a space. The result holds the digits as an integer
  * (`plainValue`) and how many are decimals (`plainDecimals`), or is NOT_PLAIN.
  */
-export function parsePlain(span: u64, decimalMark: u8): i64 {
-  let start = spanStart(span);
-  let end = spanEnd(span);
+export function parsePlain(start: usize, end: usize, decimalMark: u8): i64 {
   const first = load<u8>(start);
   const quoted = usize(first === QUOTE) & usize(load<u8>(end - 1) === QUOTE);
   start += quoted + usize(first === SPACE);
@@ -75,28 +62,9 @@ export function plainDecimals(plain: i64): i32 {
   return <i32>plain & 31;
 }
 
-/** Reads a field into `numeral`. */
-export function readNumber(span: u64): Parsed {
-  let start = spanStart(span);
-  let end = spanEnd(span);
-  // A field that ends in a digit has no quotes, and is no word for a missing value.
-  if (start === end || !isDigit(load<u8>(end - 1)) || load<u8>(start) < PLUS) {
-    if (!cell.readValue(span)) return Parsed.Missing;
-    start = cell.start;
-    end = cell.end;
-  }
-  return parseNumber(start, end, dialect.decimalMark, dialect.decimalMarkSettled);
-}
-
-export function numberProblem(parsed: Parsed): Problem {
-  if (parsed === Parsed.Ambiguous) return Problem.AmbiguousNumber;
-  return parsed === Parsed.TooLarge ? Problem.NumberTooLarge : Problem.NotNumber;
-}
-
-/** Reads a sign, digits with thousands marks, decimals and an exponent into `numeral`. */
-export function parseNumber(at: usize, end: usize, decimalMark: u8, markSettled: bool): Parsed {
+/** Reads a sign, digits with thousands marks, decimals and an exponent. */
+export function parseNumber(at: usize, end: usize, decimalMark: u8, number: Numeral = numeral): Parsed {
   if (at === end) return Parsed.Invalid;
-  const number = numeral;
   const sign = threeBytesAt(at);
   const hasMinusSign = sign === MINUS_SIGN && end - at > 3;
   const negative = <u8>sign === MINUS || hasMinusSign;
@@ -109,12 +77,10 @@ export function parseNumber(at: usize, end: usize, decimalMark: u8, markSettled:
   let count = length;
   at += length;
   if (at < end && load<u8>(at) !== decimalMark && thousandsMarkLength(at) > 0) {
-    const isComma = load<u8>(at) === COMMA;
     const isFirstGroup = <u32>(count - 1) < 3 && at === wholeStart + count;
     number.count = count;
-    at = isFirstGroup ? appendGroups(at, end) : 0;
+    at = isFirstGroup ? appendGroups(at, end, number) : 0;
     if (at === 0) return Parsed.Invalid;
-    if (isComma && !markSettled && at === end && number.count === count + 3) return Parsed.Ambiguous;
     count = number.count;
   }
   let point = count;
@@ -131,10 +97,10 @@ export function parseNumber(at: usize, end: usize, decimalMark: u8, markSettled:
   }
   number.negative = negative;
   number.point = point;
-  if (!hasDigits || (at < end && !applyExponent(at, end))) return Parsed.Invalid;
+  if (!hasDigits || (at < end && !applyExponent(at, end, number))) return Parsed.Invalid;
   if (count > MAX_DIGITS) return Parsed.TooLarge;
   number.setCount(count);
-  return max(number.point, number.count - number.point) > MAX_PLACES ? Parsed.TooLarge : Parsed.Value;
+  return number.isTooLarge ? Parsed.TooLarge : Parsed.Value;
 }
 
 function skipZeros(at: usize, end: usize): usize {
@@ -157,13 +123,13 @@ function copyDigits(digits: usize, count: i32, at: usize, end: usize): i32 {
 }
 
 /** Groups are threes, or as in India twos and a last three. Returns their end, or 0. */
-function appendGroups(at: usize, end: usize): usize {
+function appendGroups(at: usize, end: usize, number: Numeral): usize {
   const mark = load<u8>(at);
   const markLength = thousandsMarkLength(at);
   for (let continues = true; continues; ) {
     if (at + markLength >= end || thousandsMarkLength(at) !== markLength) return 0;
-    const length = copyDigits(numeral.digits, numeral.count, at + markLength, end);
-    numeral.count += length;
+    const length = copyDigits(number.digits, number.count, at + markLength, end);
+    number.count += length;
     at += markLength + length;
     continues = at < end && load<u8>(at) === mark;
     if (length !== 3 && !(length === 2 && continues)) return 0;
@@ -171,7 +137,7 @@ function appendGroups(at: usize, end: usize): usize {
   return at;
 }
 
-function applyExponent(at: usize, end: usize): bool {
+function applyExponent(at: usize, end: usize, number: Numeral): bool {
   if (lowerCase(load<u8>(at++)) !== LETTER_E || at === end) return false;
   const sign = load<u8>(at);
   if (sign === MINUS || sign === PLUS) at++;
@@ -181,7 +147,7 @@ function applyExponent(at: usize, end: usize): bool {
     if (!isDigit(load<u8>(at))) return false;
     exponent = min(exponent * 10 + (load<u8>(at) - ZERO), 100_000_000);
   }
-  numeral.point += sign === MINUS ? -exponent : exponent;
+  number.point += sign === MINUS ? -exponent : exponent;
   return true;
 }
 

@@ -1,16 +1,15 @@
 // Most columns write every number with the same count of decimals. With the place of the mark known, two numbers of up
 // to eight digits, or four of up to four, convert at once in the lanes of a vector, without a branch.
 import { MINUS, ZERO } from "../memory/ascii";
-import { Column } from "../records/block";
-import { spanEnd } from "../records/span";
+import { spanEnd } from "../vector/span";
 
 /** Written in place of a value that has another form. */
 export const UNUSUAL: i64 = i64.MIN_VALUE + 2;
 /** A minus sign takes the room of a digit. */
 export const USUAL_DIGITS = 8;
 const SHORT_DIGITS = 4;
-/** After a block with a number that is not short, this many are read without trying. */
-const BLOCKS_BETWEEN_TRIES = 64;
+/** After a batch with a number that is not short, this many are read without trying. */
+const BATCHES_BETWEEN_TRIES = 64;
 const NOWHERE: u8 = 0xff;
 
 /** The vectors that describe a form. Being loaded from memory keeps them in registers, where V8 would rebuild constants. */
@@ -138,7 +137,7 @@ class Lanes {
 export class UsualForm {
   private readonly long: Lanes = changetype<Lanes>(heap.alloc(offsetof<Lanes>()));
   private readonly short: Lanes = changetype<Lanes>(heap.alloc(offsetof<Lanes>()));
-  private blocksUntilShort: i32 = 0;
+  private batchesUntilShort: i32 = 0;
   private decimals: i32 = -1;
   private decimalMark: u8 = 0;
 
@@ -152,15 +151,13 @@ export class UsualForm {
   }
 
   /** Writes the digits of an even count of rows to `values` as integers. Returns whether any row was UNUSUAL. */
-  read(column: Column, rowCount: u32, values: usize): bool {
-    const spans = column.spans;
-    const stride = column.stride;
+  read(spans: usize, stride: usize, rowCount: u32, values: usize): bool {
     let shortCount: u32 = 0;
-    if (this.blocksUntilShort > 0) {
-      this.blocksUntilShort--;
+    if (this.batchesUntilShort > 0) {
+      this.batchesUntilShort--;
     } else if (this.decimals < SHORT_DIGITS) {
       if (this.readShort(spans, stride, values, values + ((rowCount & ~3) << 3))) shortCount = rowCount & ~3;
-      else this.blocksUntilShort = BLOCKS_BETWEEN_TRIES;
+      else this.batchesUntilShort = BATCHES_BETWEEN_TRIES;
     }
     return !this.readLong(spans + shortCount * stride, stride, values + (shortCount << 3), values + (rowCount << 3));
   }

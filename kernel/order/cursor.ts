@@ -1,15 +1,15 @@
 import { readRun } from "../host";
 import { ByteList } from "../memory/byte-list";
 import { PREFETCH_SINK } from "../memory/bytes";
-import { BADGE_BYTES } from "./badge";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
+import { PREFIX_BYTES } from "./key-prefix";
 
-export const LINEUP_LENGTH: usize = 24;
-/** About what a lineup of log lines takes. */
+export const QUEUE_LENGTH: usize = 24;
+/** About what a queue of log lines takes. */
 const PREFETCHED_BYTES: usize = 2304;
-/** In place of a badge's first word. */
-export const LINEUP_END: i64 = -1;
-const EMPTY_LINEUP = memory.data<i64>([LINEUP_END]);
+/** In place of a key prefix's first word. */
+export const QUEUE_END: i64 = -1;
+const EMPTY_QUEUE = memory.data<i64>([QUEUE_END]);
 
 /** One input's entries, read through a buffer; with no `readBytes`, they are handed to it by `point`. */
 export class Cursor {
@@ -17,9 +17,9 @@ export class Cursor {
   entry: Entry | null = null;
   next: usize = 0;
   end: usize = 0;
-  /** Room for the badges of the next few entries, and in it the badge of the one at `next`. */
-  readonly lineup: usize = heap.alloc((LINEUP_LENGTH + 1) * BADGE_BYTES);
-  upcoming: usize = EMPTY_LINEUP;
+  /** Room for the prefixes of the next few entries, and in it the prefix of the one at `next`. */
+  readonly queue: usize = heap.alloc((QUEUE_LENGTH + 1) * PREFIX_BYTES);
+  upcoming: usize = EMPTY_QUEUE;
   private readonly buffer: ByteList;
 
   constructor(
@@ -44,7 +44,7 @@ export class Cursor {
   }
 
   @inline advance(): Entry | null {
-    this.upcoming = EMPTY_LINEUP;
+    this.upcoming = EMPTY_QUEUE;
     const left = this.end - this.next;
     const isBuffered = left >= ENTRY_HEADER_BYTES && left >= changetype<Entry>(this.next).size;
     const entry = isBuffered || this.refill() ? changetype<Entry>(this.next) : null;

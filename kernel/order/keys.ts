@@ -4,6 +4,7 @@
 //   number   ZERO_TAG, or a tag for the exponent, pairs of digits and 0; all inverted when negative
 //   time     TIME_TAG, seconds and nanoseconds, big-endian
 //   In a key of numbers or times, other text follows OTHER_TAG, and a missing value is MISSING_TAG alone.
+import { MISSING_KEY } from "../abi";
 import { ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
 import { findByte, headMask, lesserOf } from "../memory/bytes";
@@ -18,7 +19,7 @@ const TIME_TAG: u8 = 0x80;
 export const TIME_KEY_BYTES: usize = 13;
 const TIME_KEY_ORDER = memory.data<u8>([12, 7, 6, 5, 4, 3, 2, 1, 0, 11, 10, 9, 8, 13, 14, 15], 16);
 export const OTHER_TAG: u8 = 0xfd;
-export const MISSING_TAG: u8 = 0xff;
+export const MISSING_TAG = <u8>MISSING_KEY;
 
 /** The text must be UTF-8, which never holds 0xff. */
 export function pushTextKey(out: ByteList, start: usize, length: usize): void {
@@ -28,13 +29,12 @@ export function pushTextKey(out: ByteList, start: usize, length: usize): void {
   out.end = at + length + 1;
 }
 
-/** Like `pushTextKey`, for any bytes. Returns whether they are all ASCII. */
-export function pushBytesKey(out: ByteList, start: usize, length: usize): bool {
+/** Like `pushTextKey`, for any bytes. */
+export function pushBytesKey(out: ByteList, start: usize, length: usize): void {
   const at = out.reserve(length + 1);
   const greatest = inline.always(storeShifted(at, start, length));
   if (needsEscapes(greatest)) pushEscapedKey(out, start, start + length);
   else out.end = at + length + 1;
-  return i8x16.bitmask(greatest) === 0;
 }
 
 /** As `pushBytesKey`, where there is room already. Returns the key's end, or 0 for the rare bytes that need more. */
@@ -182,10 +182,6 @@ export function readTimeKeyNanoseconds(at: usize): u32 {
 
 export function readTimeKeySeconds(at: usize): i64 {
   return <i64>(bswap(load<u64>(at, 1)) ^ ((<u64>1) << 63));
-}
-
-export function pushOrdinalKey(out: ByteList, ordinal: u64): void {
-  out.push<u64>(bswap(ordinal));
 }
 
 /** Reverses the order of a number or time key, leaving other text after the values and missing values last. */

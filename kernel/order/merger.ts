@@ -1,11 +1,11 @@
 import { ByteList } from "../memory/byte-list";
 import { compareBytes, copyRecord, equalBytes, lesserOf } from "../memory/bytes";
-import { BADGE_BYTES, GREATEST_WORD, withInput, wordsOf } from "./badge";
-import { Cursor, LINEUP_END, LINEUP_LENGTH } from "./cursor";
+import { Cursor, QUEUE_END, QUEUE_LENGTH } from "./cursor";
 import { ENTRY_HEADER_BYTES, Entry } from "./entry";
+import { GREATEST_WORD, PREFIX_BYTES, withInput, wordsOf } from "./key-prefix";
 import { sharedLength } from "./keys";
 
-/** A loser tree over runs, whose nodes are badges. Ties go to the earlier input. */
+/** A loser tree over runs, whose nodes are prefixes. Ties go to the earlier input. */
 export class Merger {
   private readonly cursors: Cursor[] = [];
   private readonly nodes: ByteList = new ByteList();
@@ -75,9 +75,9 @@ export class Merger {
     if (!winner || !winner.entry) return null;
     if (this.started) {
       winner.advance();
-      const badge = this.badgeOf(winner);
+      const prefix = this.prefixOf(winner);
       const node = (winner.input + this.inputCount) >> 1;
-      winner = this.holderOf(this.replay(node, i64x2.extract_lane(badge, 0), i64x2.extract_lane(badge, 1)));
+      winner = this.holderOf(this.replay(node, i64x2.extract_lane(prefix, 0), i64x2.extract_lane(prefix, 1)));
       this.winner = winner;
     }
     this.started = true;
@@ -99,17 +99,19 @@ export class Merger {
     let input = winner.input;
     let count: u32 = 0;
     for (; at < full; count++) {
-      let badge = winner.upcoming;
-      if (load<i64>(badge) === LINEUP_END) {
-        badge = this.lineUp(winner);
-        if (load<i64>(badge) === LINEUP_END) break;
+      let prefix = winner.upcoming;
+      if (load<i64>(prefix) === QUEUE_END) {
+        prefix = this.queuePrefixes(winner);
+        if (load<i64>(prefix) === QUEUE_END) break;
       }
-      winner.upcoming = badge + BADGE_BYTES;
+      winner.upcoming = prefix + PREFIX_BYTES;
       const entry = changetype<Entry>(winner.next);
       winner.entry = entry;
       winner.next = entry.end;
       const node = (input + inputCount) >> 1;
-      input = <i32>(this.replayWith(nodes, inputMask, node, load<i64>(badge), load<i64>(badge, 8), false) & inputMask);
+      input = <i32>(
+        (this.replayWith(nodes, inputMask, node, load<i64>(prefix), load<i64>(prefix, 8), false) & inputMask)
+      );
       winner = load<Cursor>(cursors + (input << 2));
 
       const given = changetype<Entry>(winner.entry);
@@ -130,10 +132,10 @@ export class Merger {
   }
 
   /**
-   * Writes the badges of a cursor's next few entries that are plainly in the range, and returns where. A match could
+   * Writes the prefixes of a cursor's next few entries that are plainly in the range, and returns where. A match could
    * otherwise start only after a chain of loads, and the processor cannot read ahead in many inputs at once.
    */
-  private lineUp(cursor: Cursor): usize {
+  private queuePrefixes(cursor: Cursor): usize {
     const depth = this.depth;
     const high = this.high.length > 0 ? this.high.start : 0;
     const highWord = this.highWord;
@@ -141,9 +143,9 @@ export class Merger {
     const inputMask = this.inputMask;
     const end = cursor.end;
     cursor.prefetch();
-    let badge = cursor.lineup;
-    const last = badge + LINEUP_LENGTH * BADGE_BYTES;
-    for (let at = cursor.next; badge < last && end - at >= ENTRY_HEADER_BYTES; badge += BADGE_BYTES) {
+    let prefix = cursor.queue;
+    const last = prefix + QUEUE_LENGTH * PREFIX_BYTES;
+    for (let at = cursor.next; prefix < last && end - at >= ENTRY_HEADER_BYTES; prefix += PREFIX_BYTES) {
       const entry = changetype<Entry>(at);
       const key = entry.key;
       const keyLength = entry.keyLength;
@@ -151,15 +153,15 @@ export class Merger {
       if (at > end) break;
       const words = inline.always(wordsOf(key, keyLength, depth));
       if (high && (i64x2.extract_lane(words, 0) >= highWord || !inline.always(equalBytes(key, high, depth)))) break;
-      v128.store(badge, inline.always(withInput(words, input, inputMask)));
+      v128.store(prefix, inline.always(withInput(words, input, inputMask)));
     }
-    store<i64>(badge, LINEUP_END);
-    return cursor.lineup;
+    store<i64>(prefix, QUEUE_END);
+    return cursor.queue;
   }
 
-  /** Plays the matches below a node, and returns the badge that wins. */
+  /** Plays the matches below a node, and returns the prefix that wins. */
   private build(node: u32): v128 {
-    if (node >= this.inputCount) return this.badgeOf(this.cursors[node - this.inputCount]);
+    if (node >= this.inputCount) return this.prefixOf(this.cursors[node - this.inputCount]);
     const left = this.build(node << 1);
     const right = this.build((node << 1) + 1);
     const leftWins = this.precedes(i64x2.extract_lane(left, 1), i64x2.extract_lane(right, 1));
@@ -167,13 +169,13 @@ export class Merger {
     return leftWins ? left : right;
   }
 
-  /** Plays the words of a new badge from a node up to the root, and returns the second word of the one that wins. */
+  /** Plays the words of a new prefix from a node up to the root, and returns the second word of the one that wins. */
   private replay(node: u32, first: i64, second: i64): i64 {
     return this.replayWith(this.nodes.start, this.inputMask, node, first, second, true);
   }
 
-  /** A loop with a call in it keeps its values on the stack, so one that does not settle ties hands over at the first. */
-  @inline private replayWith(nodes: usize, inputMask: i64, node: u32, first: i64, second: i64, settlesTies: bool): i64 {
+  /** A loop with a call in it keeps its values on the stack, so one that does not break ties hands over at the first. */
+  @inline private replayWith(nodes: usize, inputMask: i64, node: u32, first: i64, second: i64, breaksTies: bool): i64 {
     for (; node > 0; node >>= 1) {
       const at = nodes + (node << 4);
       const rivalSecond = load<i64>(at, 8);
@@ -183,7 +185,7 @@ export class Merger {
       // A mask rather than a branch, which would be mispredicted half of the time.
       let swap = (firstGap + (secondGap >> 63)) >> 63;
       if ((firstGap | ((rivalSecond ^ second) & ~inputMask)) === 0) {
-        if (!settlesTies) break;
+        if (!breaksTies) break;
         swap = -(<i64>this.precedes(rivalSecond, second));
       }
       store<i64>(at, rivalSecond - (secondGap & swap), 8);
@@ -191,11 +193,11 @@ export class Merger {
       first += firstGap & swap;
       second += secondGap & swap;
     }
-    return settlesTies || node === 0 ? second : this.replay(node, first, second);
+    return breaksTies || node === 0 ? second : this.replay(node, first, second);
   }
 
   /** Also ends an input that has left the range. */
-  private badgeOf(cursor: Cursor): v128 {
+  private prefixOf(cursor: Cursor): v128 {
     const entry = cursor.entry;
     const high = this.high;
     if (entry) {
@@ -213,7 +215,7 @@ export class Merger {
     return this.cursors[<i32>(second & this.inputMask)];
   }
 
-  /** Compares the entries themselves, given their badges' second words. */
+  /** Compares the entries themselves, given their prefixes' second words. */
   private precedes(second: i64, otherSecond: i64): bool {
     const one = this.holderOf(second);
     const other = this.holderOf(otherSecond);

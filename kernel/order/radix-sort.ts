@@ -10,7 +10,7 @@ const MAX_DIGIT_BITS = 12;
 const bucketEnds = heap.alloc(4 << MAX_DIGIT_BITS);
 /** Ranges still to sort, as three u32: start, end and the depth of the words that their items hold. */
 const pending = new ByteList();
-let settledBytes: u32 = 0;
+let presortedBytes: u32 = 0;
 
 export function entryOf(item: usize): Entry {
   return load<Entry>(item, 8);
@@ -26,7 +26,7 @@ export function setItem(item: usize, entry: Entry, depth: u32): void {
  * order of their keys' last `risingBytes`.
  */
 export function sortItems(start: usize, end: usize, spare: usize, depth: u32, risingBytes: u32): void {
-  settledBytes = risingBytes;
+  presortedBytes = risingBytes;
   schedule(start, end, depth);
   while (pending.length > 0) {
     pending.end -= 12;
@@ -109,7 +109,7 @@ function descendIntoTies(start: usize, end: usize, depth: u32): void {
     let tiesEnd = start + ITEM_BYTES;
     while (tiesEnd < end && load<u64>(tiesEnd) === word) tiesEnd += ITEM_BYTES;
     // No key is the start of another, so when one of the ties has ended they are all equal.
-    if (tiesEnd - start > ITEM_BYTES && entryOf(start).keyLength > deeper + settledBytes) {
+    if (tiesEnd - start > ITEM_BYTES && entryOf(start).keyLength > deeper + presortedBytes) {
       for (let item = start; item < tiesEnd; item += ITEM_BYTES) store<u64>(item, entryOf(item).wordAt(deeper));
       schedule(start, tiesEnd, deeper);
     }

@@ -16,3 +16,15 @@ export function startOfMonths(seconds: i64, width: i64): i64 {
   const month = monthOfDay(floorDivide(seconds + offsetAt(seconds), SECONDS_PER_DAY));
   return localToUtc(firstDayOfMonth(floorDivide(month, width) * width) * SECONDS_PER_DAY);
 }
+
+/** Moves the calendar and keeps the clock. A day that the new month lacks becomes its last. */
+export function addToDate(seconds: i64, months: i64, days: i64): i64 {
+  const local = seconds + offsetAt(seconds);
+  const day = floorDivide(local, SECONDS_PER_DAY);
+  const month = monthOfDay(day);
+  const moved = min(
+    day - firstDayOfMonth(month) + firstDayOfMonth(month + months),
+    firstDayOfMonth(month + months + 1) - 1,
+  );
+  return localToUtc(local + (moved + days - day) * SECONDS_PER_DAY);
+}

@@ -1,3 +1,4 @@
+import { DayOrder, Parsed, TwelveDigits } from "../abi";
 import {
   COLON,
   COMMA,
@@ -12,53 +13,54 @@ import {
   ZERO,
 } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { Parsed } from "../number/parse";
-import { Problem } from "../records/block";
-import { cell } from "../records/cell";
+import { Message } from "../memory/message";
 import { PatternMatch, takePattern } from "./pattern";
 import { NONE, TimeText } from "./time-text";
-
-export enum DayOrder {
-  Unknown,
-  DayFirst,
-  MonthFirst,
-}
 
 // Shorter numbers are far likelier to be something else than a time before March 1973.
 const LEAST_EPOCH_DIGITS = 9;
 
-/** How times are written in the input being read. */
-class TimeStyle {
+/** How one input writes its times. */
+export class TimeStyle {
   /** As for `strptime`; when empty, the usual spellings are recognised. */
-  readonly pattern: ByteList = new ByteList();
+  readonly pattern: ByteList = new ByteList(32);
   dayOrder: DayOrder = DayOrder.Unknown;
+  twelveDigits: TwelveDigits = TwelveDigits.Unknown;
   /** A time with no year, as in syslog, is in the twelve months that end with this one, counted from year 0. */
   latestMonth: i32 = 0;
+
+  read(message: Message): void {
+    message.bytesInto(this.pattern);
+    this.dayOrder = message.integer();
+    this.twelveDigits = message.integer();
+    this.latestMonth = message.integer();
+  }
+
+  /** The same, for asking whether text is a time in either order of day and month. */
+  get anyDayOrder(): TimeStyle {
+    return this.pattern.length > 0 ? this : USUAL_SPELLINGS;
+  }
 }
 
-export const timeStyle = new TimeStyle();
+export const USUAL_SPELLINGS = new TimeStyle();
+USUAL_SPELLINGS.latestMonth = 2000 * 12 + 11;
+
 /** The last time parsed: `seconds`, `nanoseconds`, and in `at` where its text ended. */
 export const time = new TimeText();
+/** The style of the time being parsed. */
+let timeStyle = USUAL_SPELLINGS;
 
-/** Reads a field into `time`. */
-export function readTime(span: u64): Parsed {
-  return cell.readValue(span) ? parseTime(cell.start, cell.end) : Parsed.Missing;
-}
-
-export function timeProblem(parsed: Parsed): Problem {
-  return parsed === Parsed.Ambiguous ? Problem.AmbiguousTime : Problem.NotTime;
-}
-
-export function parseTime(start: usize, end: usize): Parsed {
-  time.doubtsOffsets = false;
-  const parsed = parseLeadingTime(start, end);
+export function parseTime(start: usize, end: usize, style: TimeStyle): Parsed {
+  time.expectsNoOffset = false;
+  const parsed = parseLeadingTime(start, end, style);
   return time.at === end ? parsed : Parsed.Invalid;
 }
 
 /** Reads the time that the text starts with. */
-export function parseLeadingTime(start: usize, end: usize): Parsed {
+export function parseLeadingTime(start: usize, end: usize, style: TimeStyle): Parsed {
+  timeStyle = style;
   time.begin(start, end, NONE);
-  const pattern = timeStyle.pattern;
+  const pattern = style.pattern;
   if (pattern.length > 0) {
     const match = takePattern(time, pattern.start, pattern.end);
     return match === PatternMatch.Instant ? Parsed.Value : resolve(match === PatternMatch.Fields);
@@ -67,9 +69,20 @@ export function parseLeadingTime(start: usize, end: usize): Parsed {
   const digits = time.countDigits();
   if (digits === 0) return resolve(takeDateFromName());
   if (digits === 4) return resolve(takeYearFirstDate());
-  if (digits === 8 || (digits === 14 && load<u8>(start) === ZERO + 2)) return resolve(takeCompactDate());
+  if (digits === 8 || (digits === 14 && isRecentYear(start))) return resolve(takeCompactDate());
+  if (digits === 12 && style.twelveDigits !== TwelveDigits.Milliseconds) {
+    const isDate = isRecentYear(start) && resolve(takeCompactDate()) === Parsed.Value;
+    if (style.twelveDigits === TwelveDigits.DateAndClock) return isDate ? Parsed.Value : Parsed.Invalid;
+    if (isDate) return Parsed.AmbiguousDigits;
+    time.begin(start, end, NONE);
+  }
   if (digits >= LEAST_EPOCH_DIGITS) return time.takeEpoch() ? Parsed.Value : Parsed.Invalid;
   return takeDateFromDay();
+}
+
+/** From 1800 to 2999. */
+function isRecentYear(at: usize): bool {
+  return load<u8>(at) === ZERO + 2 || (load<u8>(at) === ZERO + 1 && load<u8>(at, 1) >= ZERO + 8);
 }
 
 function resolve(matched: bool): Parsed {
@@ -112,7 +125,7 @@ function takeYearFirstDate(): bool {
   return takeOptionalClock();
 }
 
-/** `20260301`, `20260301T120000Z` or `20260301120000`. */
+/** `20260301`, `20260301T120000Z`, `202603011200` or `20260301120000`. */
 function takeCompactDate(): bool {
   time.takeYear(4);
   time.month = time.takeNumber(2, 2);
@@ -121,7 +134,7 @@ function takeCompactDate(): bool {
   else if (!isDigit(time.peek())) return takeOptionalClock();
   time.hour = time.takeNumber(2, 2);
   time.minute = time.takeNumber(2, 2);
-  time.second = time.takeNumber(2, 2);
+  if (isDigit(time.peek())) time.second = time.takeNumber(2, 2);
   return takeClockSuffixes();
 }
 

@@ -17,7 +17,7 @@ import { spaceLengthAt } from "../memory/utf8";
 import { powerOfTen } from "../number/numeral";
 import { firstDayOfMonth, localToUtc, SECONDS_PER_DAY } from "./calendar";
 
-const MONTHS: StaticArray<string> = [
+export const MONTHS: StaticArray<string> = [
   "january",
   "february",
   "march",
@@ -31,7 +31,15 @@ const MONTHS: StaticArray<string> = [
   "november",
   "december",
 ];
-const WEEKDAYS: StaticArray<string> = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+export const WEEKDAYS: StaticArray<string> = [
+  "monday",
+  "tuesday",
+  "wednesday",
+  "thursday",
+  "friday",
+  "saturday",
+  "sunday",
+];
 // Abbreviations that stand for one offset wherever they are in use, and those offsets in hours.
 // biome-ignore format: a name a line would part them from their offsets
 const ZONE_NAMES: StaticArray<string> = [
@@ -41,6 +49,22 @@ const ZONE_NAMES: StaticArray<string> = [
 const ZONE_HOURS: StaticArray<i8> = [-8, -7, -7, -6, -5, -5, -4, 1, 2, 2, 3, 3, 8, 8, 9, 9, 10, 11, 12, 13];
 export const NONE = -1;
 
+/** The first three letters of each month and weekday, as a u32 each. */
+const NAME_STARTS = memory.data(20 << 2, 16);
+for (let index = 0; index < MONTHS.length + WEEKDAYS.length; index++) {
+  const name = index < MONTHS.length ? MONTHS[index] : WEEKDAYS[index - MONTHS.length];
+  store<u32>(NAME_STARTS + (index << 2), name.charCodeAt(0) | (name.charCodeAt(1) << 8) | (name.charCodeAt(2) << 16));
+}
+
+/** Whether text starts as the name of a month or a weekday does, which tells most words from times at once. */
+export function startsLikeName(at: usize): bool {
+  const letters = i32x4.splat((load<u32>(at) | 0x202020) & 0xffffff);
+  let found = i32x4.eq(letters, v128.load(NAME_STARTS));
+  for (let offset: usize = 16; offset < 80; offset += 16)
+    found = v128.or(found, i32x4.eq(letters, v128.load(NAME_STARTS + offset)));
+  return v128.any_true(found);
+}
+
 /** A place in a time's text, and the fields taken so far. A `take` that fails leaves the place where it was. */
 export class TimeText {
   at: usize = 0;
@@ -49,13 +73,15 @@ export class TimeText {
   month: i32 = 0;
   day: i32 = 0;
   hour: i32 = 0;
+  /** The first hour of the half of the day that AM or PM names, or NONE. */
+  private meridiemHour: i32 = NONE;
   minute: i32 = 0;
   second: i32 = 0;
   nanoseconds: u32 = 0;
   hasOffset: bool = false;
   offsetSeconds: i32 = 0;
   /** Set for a log whose times mostly have no offset, where ` -10` or ` +1200` starts a message. */
-  doubtsOffsets: bool = false;
+  expectsNoOffset: bool = false;
   /** The result, in seconds since 1970. */
   seconds: i64 = 0;
 
@@ -66,6 +92,7 @@ export class TimeText {
     this.month = this.day = 1;
     this.hour = this.minute = this.second = this.offsetSeconds = 0;
     this.nanoseconds = 0;
+    this.meridiemHour = NONE;
     this.hasOffset = false;
   }
 
@@ -140,10 +167,11 @@ export class TimeText {
     this.takeFraction();
   }
 
+  /** It may come before the hour, so `resolve` applies it. */
   takeMeridiem(): bool {
     const isAfternoon = this.takeWord("pm");
     if (!isAfternoon && !this.takeWord("am")) return false;
-    this.hour = <u32>(this.hour - 1) < 12 ? (this.hour % 12) + (isAfternoon ? 12 : 0) : NONE;
+    this.meridiemHour = isAfternoon ? 12 : 0;
     return true;
   }
 
@@ -165,7 +193,7 @@ export class TimeText {
     if (hasColon) this.at++;
     const minutes = isDigit(this.peek()) ? this.takeNumber(2, 2) : 0;
     // After a space, a number that is no zone's offset starts a log's message. No amount has a colon or a leading zero.
-    const isAmount = this.doubtsOffsets && hours >= 10 && !hasColon;
+    const isAmount = this.expectsNoOffset && hours >= 10 && !hasColon;
     const isMessage = load<u8>(start - 1) === SPACE && (hours > 14 || minutes % 15 !== 0 || isAmount);
     if (<u32>hours > 23 || <u32>minutes > 59 || isMessage || isDigit(this.peek())) {
       this.at = start;
@@ -191,6 +219,8 @@ export class TimeText {
 
   /** Turns the fields into `seconds`. Returns false when there is no such time. */
   resolve(): bool {
+    if (this.meridiemHour !== NONE) this.hour = <u32>(this.hour - 1) < 12 ? (this.hour % 12) + this.meridiemHour : NONE;
+    this.meridiemHour = NONE;
     if (<u32>(this.month - 1) > 11 || this.day < 1 || this.year < 0) return false;
     if (<u32>this.minute > 59 || <u32>this.second > 60) return false;
     if (<u32>this.hour > 23 && !this.isEndOfDay()) return false;

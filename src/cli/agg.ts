@@ -5,35 +5,33 @@ import {
   addInputOptions,
   addOutputOptions,
   addResourceOptions,
+  addResultOptions,
+  addWhereOption,
+  appendItems,
+  collect,
+  FILES_HELP,
 } from "./shared-options.js";
-
-/** An option that is given twice adds to its list. */
-const joined = (value: string, earlier: string | undefined): string => (earlier ? `${earlier},${value}` : value);
-const allOf = (value: string, earlier: string | undefined): string => (earlier ? `(${earlier}) and (${value})` : value);
 
 export function addAggCommand(program: Command): void {
   const command = program
     .command("agg")
     .description("group records, and give statistics for each group")
-    .argument("[files...]", "CSV, TSV, JSON Lines or plain lines, gzipped or not (default: standard input)")
-    .option("--by <keys>", "columns, by name or number, or bucket(time, 5m) or bucket(price, 10)", joined)
+    .argument("[files...]", FILES_HELP)
+    .option("--by <keys>", "columns or expressions, such as 'lower(city)' or 'bucket(time, 5m)'", appendItems)
     .option(
       "--select <statistics>",
-      "count, sum, min, max, mean, stddev, variance, median, p99, distinct, first or last, as in 'sum(amount) as total' (default: count())",
-      joined,
-    )
-    .option(
-      "--where <condition>",
-      "keep only these records, as in \"status >= 500 and path starts with '/api'\"",
-      allOf,
-    )
-    .option("--order-by <columns>", "result columns, each with an optional :desc (default: the keys)", joined)
-    .option("--limit <rows>", "give only the first rows")
+      "count, sum, min, max, mean, stddev, median, p99, distinct, first and more, as in 'sum(price * qty) as total' (default: count())",
+      appendItems,
+    );
+  addWhereOption(command)
+    .option("--having <condition>", "keep only these rows of the result, as in 'total > 1000'", collect)
+    .option("--order-by <columns>", "result columns, each with an optional :desc (default: the keys)", appendItems);
+  addResultOptions(command)
     .option("--exact-keys", "tell keys apart by outer spaces and Unicode composition")
     .option("--chart", "draw the first statistic as bars beside the table")
     .action(async (files: string[], flags) => {
       const { withFiles, withTerminal } = await import("./file-command.js");
-      const { writeAggregate } = await import("../aggregate/aggregate.js");
+      const { writeAggregate } = await import("../api/aggregate.js");
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeAggregate(inputs, options)));
     });
   addResourceOptions(addOutputOptions(addInputOptions(command), "a table on a terminal, by -o's extension, else csv"));

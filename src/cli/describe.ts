@@ -5,6 +5,7 @@ import {
   addInputOptions,
   addOutputOptions,
   addResourceOptions,
+  addWhereOption,
 } from "./shared-options.js";
 
 export function addDescribeCommand(program: Command): void {
@@ -19,7 +20,9 @@ export function addDescribeCommand(program: Command): void {
       ]);
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeDescription(inputs, options)));
     });
-  addResourceOptions(addOutputOptions(addInputOptions(command), "a table, or with -o by its extension, else csv"));
+  addResourceOptions(
+    addOutputOptions(addInputOptions(addWhereOption(command)), "a table, or with -o by its extension, else csv"),
+  );
   addClusterOptions(command);
   addExamples(command, ["describe export.csv", "describe app.jsonl.gz --format jsonl"]);
 }

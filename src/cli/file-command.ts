@@ -3,9 +3,10 @@ import { type Readable, Writable } from "node:stream";
 import { invalidOption } from "../common/errors.js";
 import { parseDuration } from "../common/units.js";
 import type { Cluster } from "../connectors/bullmq/cluster.js";
-import type { Output } from "../output/sink.js";
-import type { Input, ReadOptions } from "../records/options.js";
-import type { ResourceOptions } from "../records/workspace.js";
+import type { ResourceOptions } from "../engine/workspace.js";
+import type { ReadOptions } from "../formats/options.js";
+import type { Input } from "../io/input/source.js";
+import type { Output } from "../io/output/write-output.js";
 import { interruptSignal, report, standardOutput } from "./process.js";
 import { ProgressBar } from "./progress-bar.js";
 

@@ -11,7 +11,7 @@ export function addMergeCommand(program: Command): void {
     .option("--window <duration>", "how late a record may come in its file, such as 5s")
     .action(async (files: string[], flags) => {
       const { withFiles, withTerminal } = await import("./file-command.js");
-      const { mergeFiles } = await import("../sort/merge-files.js");
+      const { mergeFiles } = await import("../api/merge.js");
       await withFiles(files, (inputs) => withTerminal(flags, (options) => mergeFiles(inputs, options))).catch(
         (error) => {
           if (error.code === "NOT_SORTED" && !flags.by && !flags.byTime) error.message += "; for logs, give --by-time";

@@ -13,17 +13,21 @@ export function addOneBrcCommand(program: Command): void {
     .option("--on-error <action>", "fail (the default) or skip, for bad rows")
     .action(async (files: string[], flags: FileFlags) => {
       const { withFiles, withTerminal } = await import("./file-command.js");
-      const { oneBrc } = await import("../aggregate/one-brc.js");
-      const { chooseFormat } = await import("../output/choose-format.js");
-      const { isTerminal, writeOutput } = await import("../output/sink.js");
+      const { oneBrc } = await import("../api/one-brc.js");
+      const { chooseFormat } = await import("../formats/choose-format.js");
+      const { isTerminal, writeOutput } = await import("../io/output/write-output.js");
       await withFiles(files, (inputs) =>
         withTerminal(flags, async ({ output, ...options }) => {
           if (chooseFormat({ output }))
             throw invalidOption(`cannot write ${output}: 1brc gives one line of text, so use .txt, or agg for a table`);
-          await writeOutput(output, async (write) => {
-            const result = await oneBrc(inputs, options);
-            await write(`${isTerminal(output) ? escapeControls(result) : result}\n`);
-          });
+          await writeOutput(
+            output,
+            async (write) => {
+              const result = await oneBrc(inputs, options);
+              await write(`${isTerminal(output) ? escapeControls(result) : result}\n`);
+            },
+            options,
+          );
         }),
       );
     });

@@ -50,6 +50,7 @@ function exitOnWriteError(error: NodeJS.ErrnoException): void {
   process.exit(error.code === "EPIPE" ? 0 : 1);
 }
 
-export function report(message: string): void {
-  process.stderr.write(`millrace: ${escapeControls(message)}\n`);
+/** `excerpt` is further lines that are safe to show. */
+export function report(message: string, excerpt = ""): void {
+  process.stderr.write(`millrace: ${escapeControls(message)}${excerpt}\n`);
 }

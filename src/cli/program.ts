@@ -1,17 +1,20 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { invalidOption, MillraceError } from "../common/errors.js";
+import { ExpressionError } from "../query/ast.js";
 import { addAggCommand } from "./agg.js";
 import { addDescribeCommand } from "./describe.js";
 import { addGenerateCommand } from "./generate.js";
 import { addMergeCommand } from "./merge.js";
 import { addOneBrcCommand } from "./one-brc.js";
 import { endSoon, report, signalExitCode, standardOutput } from "./process.js";
+import { addRowsCommand } from "./rows.js";
 import { addSortCommand } from "./sort.js";
 
 type Commands = Map<string, (program: Command) => void>;
 
 export const FILE_COMMANDS: Commands = new Map([
+  ["rows", addRowsCommand],
   ["agg", addAggCommand],
   ["sort", addSortCommand],
   ["merge", addMergeCommand],
@@ -34,13 +37,14 @@ async function exitCodeFor(error: unknown, program: Command): Promise<number> {
     endSoon();
     return interrupted;
   }
-  report(error.message);
+  if (error instanceof ExpressionError) report(error.summary, error.excerpt);
+  else report(error.message);
   return USAGE_CODES.includes(error.code) ? 2 : 1;
 }
 
 export function runProgram(commands: Commands): void {
   const program = new Command("millrace")
-    .description("Group, sort and merge huge record files on every core.")
+    .description("Filter, group, sort and merge huge record files on every core.")
     .configureOutput({ writeOut: (text) => standardOutput().write(text), outputError: () => {} })
     .exitOverride();
   // Setting up only the one that is named saves a small job a tenth of its time.

@@ -1,5 +1,5 @@
 import { nowMs } from "../common/clock.js";
-import type { Progress } from "../records/workspace.js";
+import type { Progress } from "../engine/workspace.js";
 
 /** Work that ends sooner shows no bar. */
 const QUIET_MS = 500;

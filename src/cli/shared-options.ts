@@ -1,6 +1,36 @@
 // The options that the commands on files share. Their names are the library's, so they are passed on as they are.
 import type { Command } from "commander";
 
+export const FILES_HELP = "CSV, TSV, JSON Lines or plain lines, gzipped or not (default: standard input)";
+
+/** An option that is given twice adds to its list. */
+export function appendItems(value: string, earlier: string | undefined): string {
+  return earlier ? `${earlier},${value}` : value;
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function addWhereOption(command: Command): Command {
+  const help = `keep only these records, as in "status >= 500 and path like '/api%'"`;
+  return command.option("--where <condition>", help, collect);
+}
+
+export function addResultOptions(command: Command): Command {
+  return command
+    .option("--limit <rows>", "give only the first rows")
+    .option("--offset <rows>", "pass over this many rows first")
+    .option("--infer-types", "in JSON output, give columns of numbers as numbers");
+}
+
+/** What the commands that give records take. */
+export function addRecordOptions(command: Command): Command {
+  const help =
+    "columns and expressions, as in 'id, price * qty as total' or '* exclude (note)' (default: whole records)";
+  return addResultOptions(addWhereOption(command).option("--select <columns>", help, appendItems));
+}
+
 export function addInputOptions(command: Command): Command {
   return command
     .optionsGroup("Input (found from each file unless given):")
@@ -14,7 +44,7 @@ export function addInputOptions(command: Command): Command {
     .option("--totals <action>", "skip or keep a last row that looks like totals")
     .option("--decimal <mark>", "the decimal mark: . or ,")
     .option("--encoding <name>", "such as windows-1252, if not UTF-8")
-    .option("--timezone <zone>", "for times with no offset, and for buckets (default: UTC)")
+    .option("--timezone <zone>", "for times with no offset, buckets and time functions (default: UTC)")
     .option("--date-format <format>", "dmy, mdy, or a pattern such as '%d/%m/%Y %H:%M'")
     .optionsGroup("Bad records:")
     .option("--on-error <action>", "fail (the default) or skip")

@@ -1,12 +1,20 @@
 import type { Command } from "commander";
-import { addExamples, addInputOptions, addOutputOptions, addResourceOptions } from "./shared-options.js";
+import {
+  addExamples,
+  addInputOptions,
+  addOutputOptions,
+  addRecordOptions,
+  addResourceOptions,
+  appendItems,
+  FILES_HELP,
+} from "./shared-options.js";
 
 export function addSortCommand(program: Command): void {
   const command = addOrderOptions(program.command("sort").description("sort records by one or more keys"))
     .option("--check", "only verify that each file is in order")
     .action(async (files: string[], flags) => {
       const { withFiles, withTerminal } = await import("./file-command.js");
-      const { sortFiles } = await import("../sort/sort-files.js");
+      const { sortFiles } = await import("../api/sort.js");
       await withFiles(files, (inputs) =>
         withTerminal(flags, (options) =>
           sortFiles(inputs, flags.check ? { ...options, output: flags.output } : options),
@@ -23,17 +31,17 @@ export function addSortCommand(program: Command): void {
 
 /** What `sort` and `merge` both take. */
 export function addOrderOptions(command: Command): Command {
-  return command
-    .argument("[files...]", "CSV, TSV, JSON Lines or plain lines, gzipped or not (default: standard input)")
+  command
+    .argument("[files...]", FILES_HELP)
     .option(
       "--by <keys>",
-      "columns, by name or number, each with an optional :num, :text or :time, and :desc (default: the whole line)",
-      (value: string, earlier: string | undefined) => (earlier ? `${earlier},${value}` : value),
+      "columns or expressions, each with an optional :num, :text or :time, and :desc (default: the whole line)",
+      appendItems,
     )
     .option("-r, --reverse", "turn every key's direction round")
     .option("-u, --unique", "give one record for each key")
-    .option("--keep <which>", "the first (the default) or last record of each key; implies --unique")
-    .option("--limit <records>", "give only the first records");
+    .option("--keep <which>", "the first (the default) or last record of each key; implies --unique");
+  return addRecordOptions(command);
 }
 
 export function addFileOptions(command: Command): Command {

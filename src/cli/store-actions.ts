@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { invalidOption, MillraceError } from "../common/errors.js";
 import { parseCount, parseDuration } from "../common/units.js";
-import { millisecondsOf, parseTimeBound } from "../sort/time-bound.js";
+import { millisecondsOf, parseTimeBound } from "../formats/text/time-literal.js";
 import { ALL_TOPICS, openStore, type Store, type StoreOptions, type Topics } from "../store/index.js";
 import { parseTopics } from "../store/query.js";
 import { interruptSignal, report, standardOutput } from "./process.js";

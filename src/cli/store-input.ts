@@ -5,7 +5,7 @@ import { addAbortSignal } from "node:stream";
 import { abortError, MillraceError } from "../common/errors.js";
 import { ioError } from "../common/io-error.js";
 import { lineBatches } from "../common/line-batches.js";
-import { textIfFile } from "../records/input/decode.js";
+import { textIfFile } from "../io/input/decode.js";
 import type { NewEvent, Store } from "../store/index.js";
 import { MAX_EVENT_BYTES } from "../store/stage.js";
 

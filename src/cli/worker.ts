@@ -1,8 +1,6 @@
 import type { Command } from "commander";
-import { addExamples } from "./shared-options.js";
+import { addExamples, collect } from "./shared-options.js";
 import type { WorkerFlags } from "./worker-run.js";
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addWorkerCommand(program: Command): void {
   const command = program

@@ -5,7 +5,7 @@ import type { Message } from "../batch/types.js";
 import type { MillraceError } from "../common/errors.js";
 import { ioError } from "../common/io-error.js";
 import { lineBatches } from "../common/line-batches.js";
-import { textIfFile } from "../records/input/decode.js";
+import { textIfFile } from "../io/input/decode.js";
 import { type Provenance, RawRecord } from "./raw-record.js";
 import type { Source } from "./types.js";
 

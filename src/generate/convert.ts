@@ -1,28 +1,18 @@
-import { PLAIN_LINES } from "../records/dialect.js";
-import { Kernel } from "../records/kernel/kernel.js";
-import { formatRows, type RowFormat } from "../records/row-format.js";
-import { Probe } from "../records/sniff/probe.js";
-import type { Workload } from "./workloads.js";
+import { PLAIN_LINES } from "../formats/text/dialect.js";
+import { convertRecords, type RowFormat } from "../formats/text/row-format.js";
+import { WHOLE_LINE } from "../kernel/abi.js";
+import type { Workload } from "./workload.js";
 
 /** Rewrites a workload's rows in another format. */
-export function convertRows(bytes: Uint8Array, workload: Workload, format: RowFormat): Uint8Array {
-  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return formatRows(format, workload.syntax === "delimited" ? splitTable(text, workload) : splitLines(text, workload));
-}
-
-function splitTable(text: Buffer, { syntax, delimiter }: Workload): string[][] {
-  const kernel = new Kernel();
-  const rows = new Probe(kernel).split(text, 0, { ...PLAIN_LINES, syntax, delimiter, quoting: true }, text.length);
-  kernel.release();
-  return rows.map(({ cells }) => cells);
-}
-
-function splitLines(text: Buffer, { syntax, columns }: Workload): (string | number)[][] {
-  const lines = text.toString().split("\n").slice(0, -1);
-  if (syntax === "lines") return lines.map((line) => [line]);
-  const paths = columns.map((column) => column.split("."));
-  return lines.map((line) => {
-    const record = JSON.parse(line);
-    return paths.map((path) => path.reduce((value, key) => value[key], record) ?? "");
-  });
+export function convertRows(
+  bytes: Uint8Array,
+  { syntax, delimiter, columns }: Workload,
+  format: RowFormat,
+): Uint8Array {
+  const table = syntax === "delimited" ? { delimiter, quoting: true, fieldCount: columns.length } : {};
+  const fields = columns.map((name, field) => ({
+    field: syntax === "lines" ? WHOLE_LINE : field,
+    jsonPath: syntax === "jsonl" ? name.split(".") : undefined,
+  }));
+  return convertRecords(bytes, { ...PLAIN_LINES, syntax, ...table }, fields, format);
 }

@@ -1,12 +1,12 @@
 import { parseCount } from "../common/units.js";
 import { untilAborted } from "../common/until-aborted.js";
-import { chooseFormat, type OutputFormat } from "../output/choose-format.js";
-import { RowOutput } from "../output/row-output.js";
-import { type Output, writeOutput } from "../output/sink.js";
+import { type ResourceOptions, Workspace } from "../engine/workspace.js";
+import { chooseFormat, type OutputFormat } from "../formats/choose-format.js";
+import { checkChoice } from "../formats/options.js";
+import { textOutput } from "../formats/row-output.js";
+import { type Output, writeOutput } from "../io/output/write-output.js";
 import { ownTask } from "../pool/own-task.js";
 import { splitRange } from "../pool/split.js";
-import { checkChoice } from "../records/options.js";
-import { type ResourceOptions, Workspace } from "../records/workspace.js";
 import { generateRows, type Recipe } from "./tasks.js";
 import { WORKLOADS, type Workload, type WorkloadName } from "./workloads.js";
 
@@ -31,29 +31,32 @@ export async function generate(workload: WorkloadName, options: GenerateOptions)
   const { columns, delimiter, headerEnd, rowBytes, syntax }: Workload = WORKLOADS[workload];
   const format = chooseFormat(options, { syntax, delimiter });
   const task = ownTask({ generateRows });
-  await writeOutput(options.output, (write) =>
-    Workspace.use(options, async (workspace) => {
-      const converted =
-        format && new RowOutput(format, columns, write, { hasHeader: syntax === "jsonl" || !!headerEnd });
-      const shared: Recipe = { workload, rows, seed, rowFormat: converted?.rowFormat };
-      let [bytes, doneRows] = [0, 0];
-      workspace.progress = () => ({
-        stage: "writing",
-        bytes,
-        totalBytes: Math.round((bytes / doneRows) * rows) || undefined,
-      });
-      const onResult = (text: Uint8Array): Promise<void> => {
-        bytes += text.length;
-        doneRows = Math.min(doneRows + PART_ROWS, rows);
-        return untilAborted(converted ? converted.add(text) : write(text), workspace.signal);
-      };
-      if (headerEnd && !converted) await write(columns.join(delimiter) + headerEnd);
-      const parts = splitRange(rows, { size: PART_ROWS })(1);
-      await workspace.execute(
-        { task, shared, parts, ordered: true, onResult },
-        workspace.threadsFor(rows * rowBytes) === 0,
-      );
-      await converted?.end();
-    }),
+  await writeOutput(
+    options.output,
+    (write) =>
+      Workspace.use(options, async (workspace) => {
+        const converted =
+          format && textOutput(format, columns, write, { hasHeader: syntax === "jsonl" || !!headerEnd });
+        const shared: Recipe = { workload, rows, seed, rowFormat: converted?.rowFormat };
+        let [bytes, doneRows] = [0, 0];
+        workspace.progress = () => ({
+          stage: "writing",
+          bytes,
+          totalBytes: Math.round((bytes / doneRows) * rows) || undefined,
+        });
+        const onResult = (text: Uint8Array): Promise<void> => {
+          bytes += text.length;
+          doneRows = Math.min(doneRows + PART_ROWS, rows);
+          return untilAborted(converted ? converted.add(text) : write(text), workspace.signal);
+        };
+        if (headerEnd && !converted) await write(columns.join(delimiter) + headerEnd);
+        const parts = splitRange(rows, { size: PART_ROWS })(1);
+        await workspace.execute(
+          { task, shared, parts, ordered: true, onResult },
+          workspace.threadsFor(rows * rowBytes) === 0,
+        );
+        await converted?.end();
+      }),
+    { signal: options.signal },
   );
 }

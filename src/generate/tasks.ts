@@ -1,6 +1,6 @@
+import type { RowFormat } from "../formats/text/row-format.js";
 import type { TaskContext } from "../pool/executor.js";
 import type { Range } from "../pool/split.js";
-import type { RowFormat } from "../records/row-format.js";
 import { convertRows } from "./convert.js";
 import { Random } from "./random.js";
 import { TextBuilder } from "./text-builder.js";

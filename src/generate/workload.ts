@@ -1,4 +1,4 @@
-import type { Dialect } from "../records/dialect.js";
+import type { Dialect } from "../formats/text/dialect.js";
 import type { Random } from "./random.js";
 import type { TextBuilder } from "./text-builder.js";
 

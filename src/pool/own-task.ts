@@ -16,7 +16,7 @@ export function ownTasksUrl(): string {
   return new URL("./tasks.js", import.meta.url).href;
 }
 
-/** Takes the function under its exported name, as in `ownTask({ groupRecords })`. */
+/** Takes the function under its exported name, as in `ownTask({ runPipeline })`. */
 export function ownTask(named: Record<string, OwnTask["run"]>): OwnTask {
   const [[exportName, run]] = Object.entries(named);
   return { module: ownTasksUrl(), exportName, run };
@@ -24,12 +24,13 @@ export function ownTask(named: Record<string, OwnTask["run"]>): OwnTask {
 
 export function runOnCaller(
   { run }: OwnTask,
-  { shared, signal }: Pick<Job, "shared" | "signal">,
+  { shared, signal, onEvent }: Pick<Job, "shared" | "signal" | "onEvent">,
   part: unknown,
   context: Pick<TaskContext, "state" | "index">,
 ): unknown {
   const pause = (): Promise<void> => setImmediate().then(() => throwIfAborted(signal));
-  return run(part as never, { ...context, shared, transfer: () => {}, pause } as never);
+  const emit = (event: unknown): void => onEvent?.(event, context.index);
+  return run(part as never, { ...context, shared, emit, transfer: () => {}, pause } as never);
 }
 
 /** Runs a job's parts one by one on the calling thread, for work too small to be worth a worker's start. */

@@ -56,20 +56,19 @@ test.each([
   [SUM, 1, 'standard input, line 3, column v: "x" is not a number'],
   [["absent.csv"], 1, "absent.csv"],
   [["--by", "key"], 2, 'no column "key"'],
-  [["--select", "total(v)"], 2, "is no statistic"],
-  [["--select", "k, sum(v)"], 2, "goes only in --by"],
+  [["--select", "total(v)"], 2, 'no function "total"'],
+  [["--select", "k, sum(v)"], 2, "goes in --by"],
   [["--select", "sum(v) total"], 2, 'needs "as"'],
   [["--select", "count(1)"], 2, "count($1)"],
-  [["--select", "sum(v*2)"], 2, "no computed columns"],
   [["--select", "sum('v')"], 2, "double quotes"],
-  [["--by", "hour(v)"], 2, "bucket(COLUMN, 1h)"],
+  [["--by", "'k'"], 2, "double quotes"],
   [["--by", "2", "-d", ";", "--no-header"], 2, 'no ";" between fields'],
   [["--timezone", "Mars"], 2, "--timezone"],
   [["--limit", "-1"], 2, "--limit"],
-])("agg %j exits with %i and one line", (args, status, message) => {
+])("agg %j exits with %i and one message", (args, status, message) => {
   const result = millrace(["agg", ...args], { input: "k,v\na,1\nb,x\n" });
   expect(result).toEqual({ status, stdout: status ? "" : "k,total\na,1\n", stderr: expect.stringContaining(message) });
-  expect(result.stderr).toMatch(/^millrace: .*\n$/);
+  expect(result.stderr).toMatch(/^millrace: .*\n( {2}.*\n +\^\n)?$/);
 });
 
 test("describe tells the format above its table", () => {

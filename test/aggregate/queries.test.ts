@@ -50,16 +50,16 @@ describe("filters", () => {
   });
 
   test.each([
-    ["n >", "n >▶"],
-    ["n > 1 m", "n > 1 ▶m"],
-    ["(n > 1", 'expected ")"'],
-    ["s = 'a", "never closed: s = ▶'a"],
-    ["n > 1; process.exit()", "n > 1▶;"],
-    ["s like 'a%'", 'use "contains"'],
+    ["n >", "n >\n     ^"],
+    ["n > 1 m", "n > 1 m\n        ^"],
+    ["(n > 1", 'or ")"'],
+    ["s = 'a", "never closed\n  s = 'a\n      ^"],
+    ["n > 1; process.exit()", "at character 6"],
+    ["s regexp 'a'", "regexp_matches"],
     ["n > 1 && m > 1", 'write "and"'],
     ["unit price > 1", "double quotes"],
     ["s = ‘a’", "plain 'single' quotes"],
-    ["sum(n) > 1", "second agg"],
+    ["sum(n) > 1", "--having"],
     [() => true, "takes text"],
     ["s = apple", "text goes in single quotes"],
     ["t > '01/02/2026'", "is not a time"],

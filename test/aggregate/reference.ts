@@ -30,9 +30,15 @@ const printDouble = (value) => {
   return print(BigInt(sign + whole + decimals) * 10n ** BigInt(400 - decimals.length + Number(exponent)), 400);
 };
 
-function statisticOf(name, cells) {
-  const filled = cells.filter((cell) => cell !== "");
-  if (name === "count") return String(cells.filter((cell) => !isMissing(cell)).length);
+/** Words such as `NA` are values in a column where less than half of the rest are numbers. */
+function holdsText(cells) {
+  const present = cells.filter((cell) => !isMissing(cell));
+  return present.filter(isNumber).length * 2 < present.length;
+}
+
+function statisticOf(name, cells, isText) {
+  const filled = cells.filter((cell) => (isText ? cell !== "" : !isMissing(cell)));
+  if (name === "count") return String(filled.length);
   if (name === "distinct") return String(new Set(filled.map((cell) => cell.normalize())).size);
   if (name === "first" || name === "last") return filled.at(name === "first" ? 0 : -1) ?? null;
   const values = cells
@@ -72,11 +78,12 @@ export function referenceAggregate(rows, by, select) {
       0,
     );
   const cellsAt = (members, place) => members.map((row) => row[place]);
+  const areText = (rows[0] ?? []).map((_, place) => holdsText(cellsAt(rows, place)));
   return [...groups]
     .map(([key, members]) => [
       ...JSON.parse(key),
       ...select.map(([name, place]) =>
-        place === undefined ? String(members.length) : statisticOf(name, cellsAt(members, place)),
+        place === undefined ? String(members.length) : statisticOf(name, cellsAt(members, place), areText[place]),
       ),
     ])
     .sort(compareKeys);

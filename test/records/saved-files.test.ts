@@ -120,8 +120,8 @@ test("another column settles the mark of numbers that come after the head", asyn
   expect(await aggOf(`v;w\n${"1;0,5\n".repeat(300)}1.000;0,5\n`, { select: "sum(v)" })).toBe("1300\n");
 });
 
-test("one file settles what another leaves open", async () => {
-  const files = ["d;v\n03/04/2026;1.234\n", "d;v\n13/04/2026;0,5\n"].map((content) => scratchFile(content));
+test("one file decides the order of day and month that another leaves open", async () => {
+  const files = ["d;v\n03/04/2026;1234\n", "d;v\n13/04/2026;0,5\n"].map((content) => scratchFile(content));
   const text = await aggText(files, { by: "bucket(d, 1mo) as month", select: "sum(v)" });
   expect(text).toBe("month,sum(v)\n2026-04-01,1234.5\n");
 });

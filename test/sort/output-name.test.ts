@@ -141,7 +141,8 @@ test("generate writes the same rows in the format of the name", async () => {
   expect(await generated("stations", "a.tsv")).toBe(stations.replaceAll(";", "\t"));
 
   const requests = recordsOf(await generated("requests", "a.log"));
-  const cells = ({ time, req, res, ms, error = "" }) => [time, req.method, req.path, res.status, ms, error].map(String);
+  const cells = ({ time, req, res, ms, error = "" }) =>
+    [time, req.method, req.path, res.status, ms.toFixed(1), error].map(String);
   expect(parse(await generated("requests", "a.csv"))).toEqual([
     ["time", "req.method", "req.path", "res.status", "ms", "error"],
     ...requests.map(cells),

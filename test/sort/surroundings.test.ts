@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { aggregate, mergeFiles, sortFiles, writeAggregate } from "millrace";
 import { expect, test } from "vitest";
-import { threadsWithin } from "../../src/records/workspace.js";
+import { threadsWithin } from "../../src/engine/workspace.js";
 import { collector } from "../aggregate/support.js";
 import { CLI, millrace } from "../support/cli.js";
 import { scratchFile, scratchFolder } from "../support/scratch.js";

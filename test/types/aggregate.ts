@@ -1,6 +1,6 @@
 // Compiled, never run.
 import { expectTypeOf } from "vitest";
-import { aggregate, aggregateBatches } from "../../src/aggregate/aggregate.js";
+import { aggregate, aggregateBatches } from "../../src/api/aggregate.js";
 
 expectTypeOf(await aggregate("")).toEqualTypeOf<{ "count()": number }[]>();
 

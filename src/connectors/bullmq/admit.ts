@@ -1,6 +1,7 @@
 // What a worker checks before it runs anything.
 import { hostname } from "node:os";
 import { MillraceError } from "../../common/errors.js";
+import type { Stage } from "../../engine/pipeline/stage.js";
 import type { Job } from "../../pool/executor.js";
 import { locateWorker } from "../../pool/locate.js";
 import { checkBelow, checkVersions, type FileVersions, inputsIn, pathsIn } from "./files.js";
@@ -46,8 +47,11 @@ export function admitJob(setup: Setup, { tasks, folders, budgetBytes }: Rules): 
 
 function placeTask(setup: Setup, tasks: TaskModule[], budgetBytes: number): Pick<Job, "task" | "preload" | "shared"> {
   const task = findTask(setup.task, tasks);
-  const shared = setup.shared as { budgetBytes?: number } | undefined;
+  const shared = setup.shared as Partial<Stage> | undefined;
   if (setup.task.module === undefined) {
+    // The other sources use the caller's memory and its file descriptors.
+    if (task.exportName === "runPipeline" && !["range", "groups", "runs"].includes(shared?.source?.kind ?? ""))
+      throw new MillraceError("FORBIDDEN", "this stage of a job does not run on a cluster");
     return { task, shared: { ...shared, budgetBytes: Math.min(shared?.budgetBytes ?? Infinity, budgetBytes) } };
   }
   if (!setup.isMap) return { task, shared };

@@ -3,7 +3,7 @@ import { lstat, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { invalidOption, MillraceError } from "../../common/errors.js";
 import { ioError } from "../../common/io-error.js";
-import { InputFile } from "../../records/input/input-file.js";
+import { InputFile } from "../../io/input/input-file.js";
 
 /** By path, each as JSON. */
 export type FileVersions = Record<string, string>;

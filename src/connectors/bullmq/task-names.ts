@@ -8,8 +8,8 @@ import type { TaskReference } from "../../pool/executor.js";
 import { toUrl } from "../../pool/locate.js";
 import { ownTasksUrl } from "../../pool/own-task.js";
 
-/** The stages of a group-by, and the generator. Each names its files only in the fields that `pathsIn` knows. */
-const OWN_TASKS = ["groupRange", "rekeyRun", "finishGroups", "mergeIntoRun", "copyPayloads", "generateRows"];
+/** Each names its files only in the fields that `pathsIn` knows. */
+const OWN_TASKS = ["runPipeline", "generateRows"];
 
 export interface TaskModule {
   /** With links resolved. */

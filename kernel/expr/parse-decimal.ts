@@ -1,0 +1,151 @@
+import { AmbiguousMarks, CastMode, Parsed, RecordError } from "../abi";
+import { cell } from "../format/cell";
+import { isDigit, MINUS, PLUS, POINT } from "../memory/ascii";
+import { numeral, powerOfTen, SCALED_DIGITS } from "../number/numeral";
+import { NOT_PLAIN, parsePlain, plainDecimals, plainValue } from "../number/parse";
+import { UNUSUAL, USUAL_DIGITS, UsualForm } from "../number/usual-form";
+import { Batch } from "../vector/batch";
+import { newRowList, rowAt, setRowAt } from "../vector/row-list";
+import { spanEnd, spanStart } from "../vector/span";
+import { MAX_SCALE, Vector } from "../vector/vector";
+import { define, Expression } from "./expression";
+
+const NO_USUAL_FORM = -1;
+// Too few to tell what is usual.
+const FEW_ROWS: u32 = 8;
+
+const leftRows = newRowList();
+
+/** Reads fields or texts as decimals. Its setting is a CastMode. */
+define("parse_decimal", (call: Expression, batch: Batch): void => {
+  if (call.state === 0) call.state = changetype<usize>(new DecimalParser(call.arg(0), call.result, call.setting(0)));
+  changetype<DecimalParser>(call.state).parse(batch.rowCount);
+});
+
+class DecimalParser {
+  /** The decimals that nearly all recent numbers had, if they had at most eight digits too. */
+  private usualDecimals: i32 = NO_USUAL_FORM;
+  private readonly usualForm: UsualForm = new UsualForm();
+
+  constructor(
+    private readonly source: Vector,
+    private readonly result: Vector,
+    private readonly mode: CastMode,
+  ) {}
+
+  parse(rowCount: u32): void {
+    const result = this.result;
+    let scale: i32;
+    do {
+      scale = result.scale;
+      const hasUsualForm = this.usualDecimals !== NO_USUAL_FORM;
+      result.bound = hasUsualForm ? <f64>powerOfTen(USUAL_DIGITS + scale - this.usualDecimals) : 0;
+      this.readOthers(hasUsualForm ? this.readUsual(rowCount) : leaveAll(rowCount), rowCount);
+    } while (scale !== result.scale);
+    if (scale > 0 && !this.source.numberStyle.isProved) this.weighMarks(rowCount);
+  }
+
+  /** Returns how many rows it left. */
+  private readUsual(rowCount: u32): u32 {
+    const source = this.source;
+    const values = this.result.own;
+    const factor = powerOfTen(this.result.scale - this.usualDecimals);
+    this.usualForm.set(this.usualDecimals, source.numberStyle.mark);
+    const hasUnusual = this.usualForm.read(source.values, source.stride, rowCount & ~1, values);
+    if (rowCount & 1) store<i64>(values + ((rowCount - 1) << 3), UNUSUAL);
+    else if (!hasUnusual && factor === 1) return 0;
+    const rows = leftRows;
+    let leftCount: u32 = 0;
+    for (let row: u32 = 0; row < rowCount; row++) {
+      const value = load<i64>(values + (row << 3));
+      store<i64>(values + (row << 3), value * factor);
+      setRowAt(rows, leftCount, row);
+      leftCount += u32(value === UNUSUAL);
+    }
+    return leftCount;
+  }
+
+  private readOthers(count: u32, rowCount: u32): void {
+    const source = this.source;
+    const result = this.result;
+    const decimalMark = source.numberStyle.mark;
+    let lastDecimals = NO_USUAL_FORM;
+    let usualCount: u32 = 0;
+    let magnitudes: i64 = 0;
+    for (let index: u32 = 0; index < count; index++) {
+      const row = rowAt(leftRows, index);
+      const span = source.at(row);
+      const start = spanStart(span);
+      const end = spanEnd(span);
+      const plain = inline.always(parsePlain(start, end, decimalMark));
+      const decimals = plainDecimals(plain);
+      if (plain === NOT_PLAIN || decimals > MAX_SCALE) {
+        this.readRare(row);
+        continue;
+      }
+      if (decimals > result.scale) result.scale = decimals;
+      const shift = result.scale - decimals;
+      const magnitude = abs(plainValue(plain));
+      if (magnitude < powerOfTen(SCALED_DIGITS - shift)) {
+        result.set(row, plainValue(plain) * powerOfTen(shift));
+        magnitudes |= magnitude * powerOfTen(shift);
+      } else result.setBig(row, plainValue(plain), decimals);
+      usualCount += u32(decimals === lastDecimals) & u32(magnitude < 100_000_000) & u32(load<u8>(start) >= MINUS);
+      lastDecimals = decimals;
+    }
+    result.bound = max(result.bound, <f64>magnitudes);
+    if (count <= max(rowCount >> 2, FEW_ROWS)) return;
+    this.usualDecimals =
+      usualCount > count - (count >> 2) && lastDecimals < USUAL_DIGITS ? lastDecimals : NO_USUAL_FORM;
+  }
+
+  private readRare(row: u32): void {
+    const result = this.result;
+    if (!this.readNumeral(row)) return;
+    if (numeral.decimals <= MAX_SCALE) result.scale = max(result.scale, numeral.decimals);
+    result.setNumeralAtScale(row, numeral);
+  }
+
+  /** Returns false, having set the row, when it has no number. */
+  @inline private readNumeral(row: u32): bool {
+    const source = this.source;
+    const span = source.at(row);
+    cell.set(spanStart(span), spanEnd(span));
+    // A field that ends in a digit has no quotes, and is no word for a missing value.
+    const isBare = cell.length > 0 && isDigit(load<u8>(cell.end - 1)) && load<u8>(cell.start) >= PLUS;
+    const hasText = isBare || (cell.length > 0 && cell.readValue(span, source.dialect));
+    const parsed = hasText ? source.numberStyle.parse(cell.start, cell.end) : Parsed.Missing;
+    if (parsed === Parsed.Value) return true;
+    if (isCastError(parsed, this.mode)) this.result.fail(row, numberError(parsed), span);
+    else this.result.setNull(row);
+    return false;
+  }
+
+  /** Until a number proves the mark, each that could do so, or that is ambiguous without that, needs a close look. */
+  private weighMarks(rowCount: u32): void {
+    const style = this.source.numberStyle;
+    const acceptsEither = style.ambiguousMarks < (style.mark === POINT ? AmbiguousMarks.Both : AmbiguousMarks.Comma);
+    for (let row: u32 = 0; row < rowCount && !style.isProved && (style.isGuess || !acceptsEither); row++) {
+      const span = this.source.at(row);
+      const plain = parsePlain(spanStart(span), spanEnd(span), style.mark);
+      if (plain === NOT_PLAIN || plainDecimals(plain) === 0) continue;
+      const readsBothWays = plainDecimals(plain) === 3 && <u64>(abs(plainValue(plain)) - 1000) < 999_000;
+      if (!readsBothWays || !acceptsEither) this.readNumeral(row);
+    }
+  }
+}
+
+export function isCastError(parsed: Parsed, mode: CastMode): bool {
+  return parsed !== Parsed.Missing && mode < (parsed === Parsed.Invalid ? CastMode.Lenient : CastMode.Silent);
+}
+
+function numberError(parsed: Parsed): RecordError {
+  if (parsed === Parsed.Ambiguous) return RecordError.AmbiguousNumber;
+  if (parsed === Parsed.OtherMark) return RecordError.OtherDecimalMark;
+  return parsed === Parsed.TooLarge ? RecordError.NumberTooLarge : RecordError.NotNumber;
+}
+
+function leaveAll(rowCount: u32): u32 {
+  for (let row: u32 = 0; row < rowCount; row++) setRowAt(leftRows, row, row);
+  return rowCount;
+}

@@ -1,0 +1,103 @@
+// What the engine needs of an input format. On the calling thread it gives a schema and splits; on any thread it reads
+// splits into the kernel's batches.
+import type { Evidence } from "../kernel/evidence.js";
+import type { Expression } from "../kernel/expression.js";
+import type { Kernel } from "../kernel/kernel.js";
+import type { Assembler } from "../kernel/program.js";
+import type { Schema } from "../query/schema.js";
+import type { Failure } from "./bad-records/record-errors.js";
+import type { RejectLog } from "./bad-records/rejects.js";
+import type { Skipped } from "./bad-records/skipped.js";
+import type { TextPlan } from "./text/text-plan.js";
+
+/** A job's inputs, once the first has shown its columns. */
+export interface Dataset {
+  readonly schema: Schema;
+  /** The seconds since 1970 of a time that the user wrote. */
+  parseTime(text: string): string | undefined;
+  /** Finds the columns in every input. A job that starts again asks again. */
+  scan(request: ScanRequest): Promise<Scan>;
+}
+
+export interface ScanRequest {
+  columns: Expression[];
+  /** The keys of those that are read as numbers, and as times. */
+  numbers: Set<string>;
+  times: Set<string>;
+  /** Whether any number is read from computed text. */
+  readsComputedNumbers: boolean;
+}
+
+/** One reading of all inputs. */
+export interface Scan {
+  readonly columns: Expression[];
+  readonly columnNames: string[];
+  /** About how much there is to read; infinite when a stream has not shown its end. */
+  readonly bytes: number;
+  /** Set for text, which can also be read in order, or in ranges on a cluster. */
+  readonly text: TextPlan;
+  /** Whether it has guessed how values are written. */
+  readonly hasGuesses: boolean;
+  /** Begins a program with its columns. */
+  declare(assembler: Assembler): void;
+  /** Readies a program to read those of the inputs' values that finished groups hold. Returns their decimal mark. */
+  declareRereading(assembler: Assembler, numbers: Set<string>): string;
+  split(options: SplitOptions): Splits;
+  /** Takes what all records have shown. Returns whether the next scan will read some values differently. */
+  revise(evidence: Evidence[]): boolean;
+  /** Throws if no record had a column that is in use. */
+  checkSeen(unseen: number[]): void;
+}
+
+export interface SplitOptions {
+  /** Where to keep the bad records, if they are wanted. */
+  rejectsFolder: string | undefined;
+  /** Passes over every record that it can, since only the evidence is wanted. */
+  isSurvey: boolean;
+}
+
+/** The calling thread's handle on the splits, which readers claim in order. */
+export interface Splits {
+  readonly shared: SplitSetup;
+  readonly mostReaders: number;
+  /** Whether `feed` keeps the calling thread too busy to read. */
+  readonly needsFeeding: boolean;
+  readonly hasUnclaimed: boolean;
+  readonly readBytes: number;
+  /** Supplies the splits of streams. */
+  feed(): Promise<void>;
+  stop(): void;
+}
+
+/** Sent to the readers, so it holds no functions. */
+export interface SplitSetup {
+  format: "text";
+}
+
+export interface ReaderPart {
+  /** On the calling thread, a reader lets the event loop run now and then. */
+  yields: boolean;
+  /** On a pool that others use too, a reader ends after this long, and a new one queues behind their work. */
+  sliceMs: number;
+}
+
+/** For a pipeline that writes rows as it reads. Each wait is short, so that the reader can look whether to go on. */
+export interface SplitOutput {
+  /** Resolves to whether the output has caught up enough for this split to begin. */
+  awaitRoom(sequence: number): Promise<boolean>;
+  /** Once the earlier splits are counted, resolves to the offset of the last record that the limit wants, or Infinity. */
+  awaitCutoff(sequence: number): Promise<number | undefined>;
+  send(sequence: number): void;
+}
+
+export interface ScanReport {
+  /** The first in the splits that this reader took. */
+  failure?: Failure & { sequence: number; offset?: number };
+  skipped: Skipped;
+  /** The inputs whose last line had no line end. */
+  unended: number[];
+  rejects?: RejectLog;
+  evidence: Evidence;
+}
+
+export type SplitReader = (kernel: Kernel, setup: never, part: ReaderPart, output?: SplitOutput) => Promise<ScanReport>;

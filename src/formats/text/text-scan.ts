@@ -1,0 +1,113 @@
+import type { Source } from "../../io/input/source.js";
+import { Opcode } from "../../kernel/abi.js";
+import type { Evidence } from "../../kernel/evidence.js";
+import type { Expression } from "../../kernel/expression.js";
+import type { Assembler } from "../../kernel/program.js";
+import { unknownColumn } from "../../query/column-names.js";
+import type { Scan, ScanRequest, SplitOptions, Splits } from "../format.js";
+import type { ReadSettings } from "../options.js";
+import { splitIntoChunks } from "./scan/splits.js";
+import type { TextSchema } from "./schema.js";
+import { givenStyle, isProved, provedStyle, revisedMark, unprovedStyle } from "./sniff/decimal-marks.js";
+import type { Layout } from "./sniff/layout.js";
+import type { DecimalMark, NumberStyle, TextInput, TextPlan } from "./text-plan.js";
+import { declareColumn, styleNumbers } from "./use-input.js";
+
+interface Owner {
+  sources: Source[];
+  settings: ReadSettings;
+  model: Layout;
+  schema: TextSchema;
+  provedMarks: Map<string, DecimalMark>;
+}
+
+const COMPUTED_TEXT = "computed";
+
+export function markKey(input: number, column: Expression): string {
+  return `${input} ${column.text}`;
+}
+
+export class TextScan implements Scan {
+  readonly columns: Expression[];
+  readonly columnNames: string[];
+  readonly bytes: number;
+  readonly text: TextPlan;
+  readonly hasGuesses: boolean;
+  readonly #dataset: Owner;
+  readonly #jsonPaths: string[][][];
+  readonly #computedStyle: NumberStyle;
+
+  constructor(dataset: Owner, request: ScanRequest, inputs: TextInput[], jsonPaths: string[][][], bytes: number) {
+    const { settings, model, schema, provedMarks } = dataset;
+    const { chunkBytes, skipsBadRecords, encoding, decimal } = settings;
+    [this.#dataset, this.columns, this.#jsonPaths, this.bytes] = [dataset, request.columns, jsonPaths, bytes];
+    this.columnNames = request.columns.map(({ text }) => schema.byKey(text as string).name);
+    this.text = { inputs, chunkBytes, skipsBadRecords, encoding };
+    const known = provedMarks.get(COMPUTED_TEXT);
+    this.#computedStyle =
+      (decimal && givenStyle(model, decimal)) || (known ? provedStyle(known) : unprovedStyle(model));
+    const isOpen = (style: NumberStyle | undefined): boolean => style?.isGuess === true && !isProved(style);
+    this.hasGuesses =
+      (request.readsComputedNumbers && isOpen(this.#computedStyle)) ||
+      inputs.some(({ styles }) => styles?.some(isOpen));
+  }
+
+  declare(assembler: Assembler): void {
+    assembler.add(Opcode.TextStyle, [], styleNumbers(this.#computedStyle));
+    for (const [place, column] of this.columns.entries()) declareColumn(assembler, column, this.#jsonPaths[place]);
+  }
+
+  declareRereading(assembler: Assembler, numbers: Set<string>): string {
+    const reread = this.marksOf((column) => numbers.has(column.text as string));
+    const [mark, ...others] = reread.length > 0 ? reread : this.marksOf(() => true);
+    const style = this.#computedStyle.isGuess && mark && others.length === 0 ? provedStyle(mark) : this.#computedStyle;
+    assembler.add(Opcode.TextStyle, [], styleNumbers(style));
+    return style.mark;
+  }
+
+  /** The decimal marks that some of the columns are known to have, in any input. */
+  marksOf(isWanted: (column: Expression) => boolean): DecimalMark[] {
+    const styles = this.text.inputs.flatMap(({ styles = [] }) =>
+      styles.filter((_, place) => isWanted(this.columns[place])),
+    );
+    return [
+      ...new Set(styles.flatMap((style) => (style && (isProved(style) || style.mark === ",") ? style.mark : []))),
+    ];
+  }
+
+  split(options: SplitOptions): Splits {
+    return splitIntoChunks(this.text, this.#dataset.sources, options);
+  }
+
+  revise(all: Evidence[]): boolean {
+    const shown = new Map<string, { style: NumberStyle | undefined; evidence: number }>();
+    const add = (key: string, style: NumberStyle | undefined, evidence: number): void => {
+      shown.set(key, { style, evidence: evidence | (shown.get(key)?.evidence ?? 0) });
+    };
+    for (const { textMarks, marks } of all) {
+      add(COMPUTED_TEXT, this.#computedStyle, textMarks);
+      for (const { input, column, evidence } of marks)
+        add(markKey(input, this.columns[column]), this.text.inputs[input].styles?.[column], evidence);
+    }
+    const { provedMarks } = this.#dataset;
+    const knownCount = provedMarks.size;
+    for (const [key, { style, evidence }] of shown) {
+      const mark = style && revisedMark(style, evidence);
+      if (mark) provedMarks.set(key, mark);
+    }
+    return provedMarks.size > knownCount;
+  }
+
+  /** A JSON path that no record at all has is a slip of the pen. */
+  checkSeen([unseen]: number[]): void {
+    const { inputs } = this.text;
+    const names = this.#dataset.model.json?.names ?? [];
+    if (
+      unseen === undefined ||
+      names.length === 0 ||
+      inputs.some(({ dialect, isEmpty }) => dialect.syntax !== "jsonl" && !isEmpty)
+    )
+      return;
+    throw unknownColumn(this.columnNames[unseen], names, inputs.length === 1 ? inputs[0].name : "the input");
+  }
+}

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { withFunctionTables } from "../scripts/write-function-tables.js";
 import { millrace } from "./support/cli.js";
 import { scratchFolder } from "./support/scratch.js";
 
@@ -65,4 +66,9 @@ test("every link within the project leads to a file, and the README lists every 
   );
   expect(links.filter((link) => !existsSync(join(ROOT, link)))).toEqual([]);
   for (const { path } of PAGES.slice(1)) expect(PAGES[0].text).toContain(`(${path})`);
+});
+
+test("the tables of functions and statistics are those of the source", () => {
+  const { text } = PAGES.find(({ path }) => path === "docs/expressions.md");
+  expect(text, "run npx tsx scripts/write-function-tables.ts").toBe(withFunctionTables(text));
 });

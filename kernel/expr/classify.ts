@@ -1,16 +1,19 @@
 // The evidence for a column's kind. A row's class is a bit in that class's field of nine, so that adding up a batch counts
 // every class at once; an empty cell is null, whose one bit lies above them all.
-import { Parsed, ValueClass } from "../abi";
+import { Parsed, Syntax, ValueClass } from "../abi";
 import { Cell, cell } from "../format/cell";
-import { COMMA, isDigit, isLetter, MINUS, PERCENT, PLUS, POINT, SPACE, ZERO } from "../memory/ascii";
+import { COMMA, isDigit, isLetter, MINUS, PERCENT, PLUS, POINT, QUOTE, SPACE, ZERO } from "../memory/ascii";
 import { findByte } from "../memory/bytes";
 import { codePointAt, skipCharacter } from "../memory/utf8";
 import { NOT_PLAIN, parseNumber, parsePlain } from "../number/parse";
+import { isShortNumber } from "../number/short-form";
 import { parseTime, TimeStyle } from "../time/parse";
 import { startsLikeName } from "../time/time-text";
 import { Batch } from "../vector/batch";
+import { Dialect } from "../vector/dialect";
+import { leftRows, rowAt, setRowAt } from "../vector/row-list";
 import { spanEnd, spanLength, spanStart } from "../vector/span";
-import { NULL } from "../vector/vector";
+import { NULL, Vector } from "../vector/vector";
 import { define, Expression } from "./expression";
 
 export const CLASS_BITS = 9;
@@ -27,21 +30,12 @@ define(
     const knownClass = known ? call.setting(0) : ValueClass.Text;
     const style = batch.dialect.times;
     result.bound = <f64>classBit(ValueClass.Count);
-    for (let row: u32 = 0, rowCount = batch.rowCount; row < rowCount; row++) {
-      const span = source.at(row);
-      const start = spanStart(span);
-      // A time that could be a number counts as one.
-      const isKnown =
-        known !== null && known.at(row) !== NULL && (knownClass === ValueClass.Number || isIsoDate(start));
-      if (isKnown) result.set(row, classBit(knownClass));
-      else if (isPlainNumber(span)) result.set(row, classBit(ValueClass.Number));
-      else if (spanLength(span) > 4 && isWord(start, style)) result.set(row, classBit(ValueClass.Text));
-      else {
-        cell.read(span, source.dialect, false);
-        cell.trim();
-        if (cell.length === 0 || Cell.isNullMark(cell.start, cell.end)) result.setNull(row);
-        else result.set(row, classBit(classOfCell(style)));
-      }
+    const count = known
+      ? leaveUnknown(source, known, knownClass, batch.rowCount, result.own)
+      : leaveOthers(source, batch.rowCount, result.own);
+    for (let index: u32 = 0; index < count; index++) {
+      const row = rowAt(leftRows, index);
+      result.set(row, spanLength(source.at(row)) === 0 ? NULL : classifyOther(source.at(row), source.dialect, style));
     }
   },
   true,
@@ -51,10 +45,47 @@ function classBit(valueClass: ValueClass): i64 {
   return (<i64>1) << (valueClass * CLASS_BITS);
 }
 
-/** Whether it starts with a digit other than zero, as no code does, and has only digits and a point. */
-function isPlainNumber(span: u64): bool {
+/** Gives every row the known class, and returns how many it left because they may have another. */
+function leaveUnknown(source: Vector, known: Vector, knownClass: ValueClass, rowCount: u32, classes: usize): u32 {
+  const bit = classBit(knownClass);
+  const unread = known.nullValue;
+  const values = known.values;
+  const rows = leftRows;
+  let count: u32 = 0;
+  for (let row: u32 = 0; row < rowCount; row++) {
+    store<i64>(classes + (row << 3), bit);
+    setRowAt(rows, count, row);
+    // A time that could be a number counts as one.
+    const isDoubtful = knownClass === ValueClass.Time && !inline.always(isIsoDate(spanStart(source.at(row))));
+    count += u32(load<i64>(values + (row << 3)) === unread) | u32(isDoubtful);
+  }
+  return count;
+}
+
+/** The same for the class of numbers. */
+function leaveOthers(source: Vector, rowCount: u32, classes: usize): u32 {
+  const stride = source.stride;
+  const rows = leftRows;
+  let count: u32 = 0;
+  for (let row: u32 = 0, spans = source.values; row < rowCount; row++, spans += stride) {
+    const span = load<u64>(spans);
+    store<i64>(classes + (row << 3), classBit(ValueClass.Number));
+    setRowAt(rows, count, row);
+    count += u32(!inline.always(isShortNumber(spanStart(span), spanEnd(span), true)));
+  }
+  return count;
+}
+
+function classifyOther(span: u64, dialect: Dialect, style: TimeStyle): i64 {
   const start = spanStart(span);
-  return <u32>load<u8>(start) - ZERO - 1 < 9 && parsePlain(start, spanEnd(span), POINT) !== NOT_PLAIN;
+  // No number starts with a zero and another digit unless it is a code.
+  if (<u32>load<u8>(start) - ZERO - 1 < 9 && parsePlain(start, spanEnd(span), POINT) !== NOT_PLAIN)
+    return classBit(ValueClass.Number);
+  if (isWord(start + usize(load<u8>(start) === QUOTE && dialect.syntax !== Syntax.Lines), style))
+    return classBit(ValueClass.Text);
+  cell.read(span, dialect, false);
+  cell.trim();
+  return cell.length === 0 || Cell.isNullMark(cell.start, cell.end) ? NULL : classBit(classOfCell(style));
 }
 
 function isIsoDate(start: usize): bool {
@@ -64,13 +95,11 @@ function isIsoDate(start: usize): bool {
   );
 }
 
+/** Whether text is plainly no time, and no word for a missing value. It may look past the text's end, and then say no. */
 function isWord(start: usize, style: TimeStyle): bool {
-  return isLetter(load<u8>(start)) && style.pattern.length === 0 && !startsLikeName(start) && !isBlankAfterWord(start);
-}
-
-/** A word for a missing value may have spaces after it. */
-function isBlankAfterWord(start: usize): bool {
-  return (load<u8>(start) | 0x20) === 0x6e && (load<u8>(start, 4) <= SPACE || load<u8>(start, 3) <= SPACE);
+  return (
+    isLetter(load<u8>(start)) && style.pattern.length === 0 && !startsLikeName(start) && !Cell.startsLikeMissing(start)
+  );
 }
 
 /** Of the trimmed text in `cell`, whatever the decimal mark and the order of day and month. */
@@ -86,7 +115,8 @@ export function classOfCell(style: TimeStyle): ValueClass {
   return isAmount(start, end) ? ValueClass.Amount : ValueClass.Text;
 }
 
-function isCode(start: usize, end: usize): bool {
+/** Of a number: whether its spelling matters, as in `007` or `+49 30`. */
+export function isCode(start: usize, end: usize): bool {
   const digits = start + usize(load<u8>(start) === MINUS);
   const hasLeadingZero = load<u8>(digits) === ZERO && digits + 1 < end && isDigit(load<u8>(digits, 1));
   return hasLeadingZero || load<u8>(start) === PLUS || findByte(start, end, SPACE) < end;

@@ -4,6 +4,7 @@ import { POINT } from "../memory/ascii";
 import { doubleToNumeral, numeralToDouble, scaledToDouble } from "../number/double";
 import { numeral, SCALED_DIGITS, UNFIT } from "../number/numeral";
 import { parseNumber } from "../number/parse";
+import { MAX_SHORT_SCALE, printShort, SHORT_BOUND, SHORT_BYTES } from "../number/short-form";
 import { Batch } from "../vector/batch";
 import { spanOf } from "../vector/span";
 import { bigDecimalOf, isMarker, NULL, NULL_DOUBLE, Vector } from "../vector/vector";
@@ -60,17 +61,29 @@ define("print_number", (call: Expression, batch: Batch): void => {
   const source = call.arg(0);
   const result = call.result;
   const isDouble = source.storage === Storage.Double;
+  const scale = source.scale;
+  const mayBeShort = !isDouble && scale <= MAX_SHORT_SCALE;
+  let at = result.arena.allocate(batch.rowCount * SHORT_BYTES);
   for (let row: u32 = 0, rowCount = batch.rowCount; row < rowCount; row++) {
-    if (source.at(row) === source.nullValue) {
-      result.setNull(row);
-      continue;
+    const value = source.at(row);
+    if (mayBeShort && <u64>abs(value) < <u64>SHORT_BOUND) {
+      const start = at;
+      at = inline.always(printShort(start, value, scale));
+      result.set(row, spanOf(start, at));
+    } else if (value === source.nullValue) result.setNull(row);
+    else {
+      if (isDouble) doubleToNumeral(source.doubleAt(row), numeral);
+      else source.readNumeral(row, numeral);
+      setPrinted(result, row);
     }
-    if (isDouble) doubleToNumeral(source.doubleAt(row), numeral);
-    else source.readNumeral(row, numeral);
-    const start = result.arena.allocate(numeral.printedBytes);
-    result.set(row, spanOf(start, numeral.printAt(start)));
   }
 });
+
+/** Sets a row to the text of `numeral`. */
+export function setPrinted(result: Vector, row: u32): void {
+  const start = result.arena.allocate(numeral.printedBytes);
+  result.set(row, spanOf(start, numeral.printAt(start)));
+}
 
 /** Passes a decimal unless its second argument is false. Then it is out of range, or with a setting null. */
 define("within", (call: Expression, batch: Batch): void => {

@@ -1,20 +1,22 @@
 import { AmbiguousMarks, CastMode, Parsed, RecordError } from "../abi";
 import { cell } from "../format/cell";
+import { skipNumber } from "../format/json-text";
 import { isDigit, MINUS, PLUS, POINT } from "../memory/ascii";
 import { numeral, powerOfTen, SCALED_DIGITS } from "../number/numeral";
 import { NOT_PLAIN, parsePlain, plainDecimals, plainValue } from "../number/parse";
+import { isShortNumber } from "../number/short-form";
 import { UNUSUAL, USUAL_DIGITS, UsualForm } from "../number/usual-form";
 import { Batch } from "../vector/batch";
-import { newRowList, rowAt, setRowAt } from "../vector/row-list";
-import { spanEnd, spanStart } from "../vector/span";
+import { leftRows, rowAt, setRowAt } from "../vector/row-list";
+import { spanEnd, spanLength, spanStart } from "../vector/span";
 import { MAX_SCALE, Vector } from "../vector/vector";
+import { isCode } from "./classify";
+import { setPrinted } from "./convert";
 import { define, Expression } from "./expression";
 
 const NO_USUAL_FORM = -1;
 // Too few to tell what is usual.
 const FEW_ROWS: u32 = 8;
-
-const leftRows = newRowList();
 
 /** Reads fields or texts as decimals. Its setting is a CastMode. */
 define("parse_decimal", (call: Expression, batch: Batch): void => {
@@ -101,24 +103,9 @@ class DecimalParser {
 
   private readRare(row: u32): void {
     const result = this.result;
-    if (!this.readNumeral(row)) return;
+    if (!readNumeral(this.source, row, this.mode, this.result)) return;
     if (numeral.decimals <= MAX_SCALE) result.scale = max(result.scale, numeral.decimals);
     result.setNumeralAtScale(row, numeral);
-  }
-
-  /** Returns false, having set the row, when it has no number. */
-  @inline private readNumeral(row: u32): bool {
-    const source = this.source;
-    const span = source.at(row);
-    cell.set(spanStart(span), spanEnd(span));
-    // A field that ends in a digit has no quotes, and is no word for a missing value.
-    const isBare = cell.length > 0 && isDigit(load<u8>(cell.end - 1)) && load<u8>(cell.start) >= PLUS;
-    const hasText = isBare || (cell.length > 0 && cell.readValue(span, source.dialect));
-    const parsed = hasText ? source.numberStyle.parse(cell.start, cell.end) : Parsed.Missing;
-    if (parsed === Parsed.Value) return true;
-    if (isCastError(parsed, this.mode)) this.result.fail(row, numberError(parsed), span);
-    else this.result.setNull(row);
-    return false;
   }
 
   /** Until a number proves the mark, each that could do so, or that is ambiguous without that, needs a close look. */
@@ -130,9 +117,54 @@ class DecimalParser {
       const plain = parsePlain(spanStart(span), spanEnd(span), style.mark);
       if (plain === NOT_PLAIN || plainDecimals(plain) === 0) continue;
       const readsBothWays = plainDecimals(plain) === 3 && <u64>(abs(plainValue(plain)) - 1000) < 999_000;
-      if (!readsBothWays || !acceptsEither) this.readNumeral(row);
+      if (!readsBothWays || !acceptsEither) readNumeral(this.source, row, this.mode, this.result);
     }
   }
+}
+
+/** Spells the numbers of fields or texts as JSON does, which most do already. A code such as `007` is no number. */
+define("json_number", (call: Expression, batch: Batch): void => {
+  const source = call.arg(0);
+  const result = call.result;
+  const style = source.numberStyle;
+  for (let index: u32 = 0, count = copyShortNumbers(source, batch.rowCount, result.own); index < count; index++) {
+    const row = rowAt(leftRows, index);
+    const span = source.at(row);
+    const isJson = spanLength(span) > 0 && skipNumber(spanStart(span), load<u8>(spanStart(span))) === spanEnd(span);
+    if (isJson && style.trustsPoints) continue;
+    if (!readNumeral(source, row, CastMode.Strict, result)) continue;
+    if (isCode(cell.start, cell.end)) result.fail(row, RecordError.NotNumber, span);
+    else if (!isJson || style.mark !== POINT) setPrinted(result, row);
+  }
+});
+
+/** Copies every span, and returns how many rows it left because that may not be their text. */
+function copyShortNumbers(source: Vector, rowCount: u32, texts: usize): u32 {
+  const allowsPoint = source.numberStyle.trustsPoints;
+  const stride = source.stride;
+  const rows = leftRows;
+  let count: u32 = 0;
+  for (let row: u32 = 0, spans = source.values; row < rowCount; row++, spans += stride) {
+    const span = load<u64>(spans);
+    store<u64>(texts + (row << 3), span);
+    setRowAt(rows, count, row);
+    count += u32(!inline.always(isShortNumber(spanStart(span), spanEnd(span), allowsPoint)));
+  }
+  return count;
+}
+
+/** Reads a row into `numeral`. Returns false, having set the result's row, when it has no number. */
+function readNumeral(source: Vector, row: u32, mode: CastMode, result: Vector): bool {
+  const span = source.at(row);
+  cell.set(spanStart(span), spanEnd(span));
+  // A field that ends in a digit has no quotes, and is no word for a missing value.
+  const isBare = cell.length > 0 && isDigit(load<u8>(cell.end - 1)) && load<u8>(cell.start) >= PLUS;
+  const hasText = isBare || (cell.length > 0 && cell.readValue(span, source.dialect));
+  const parsed = hasText ? source.numberStyle.parse(cell.start, cell.end) : Parsed.Missing;
+  if (parsed === Parsed.Value) return true;
+  if (isCastError(parsed, mode)) result.fail(row, numberError(parsed), span);
+  else result.setNull(row);
+  return false;
 }
 
 export function isCastError(parsed: Parsed, mode: CastMode): bool {

@@ -1,10 +1,13 @@
 // The casts that read fields as texts, times and booleans.
 import { Parsed, RecordError, Storage, Syntax, TextFlag } from "../abi";
-import { Cell, cell, isBare } from "../format/cell";
-import { isBlank, QUOTE, spells } from "../memory/ascii";
+import { Cell, cell } from "../format/cell";
+import { BACKSLASH, HASH, isBlank, LETTER_N, lowerCase, QUOTE, spells } from "../memory/ascii";
+import { headMask } from "../memory/bytes";
 import { isUtf8 } from "../memory/utf8";
+import { NOT_PLAIN_ISO, parsePlainIso } from "../time/iso";
 import { parseTime, TimeStyle, time, USUAL_SPELLINGS } from "../time/parse";
 import { Batch } from "../vector/batch";
+import { leftRows, rowAt, setRowAt } from "../vector/row-list";
 import { EMPTY_SPAN, spanEnd, spanLength, spanOf, spanStart } from "../vector/span";
 import { setTime } from "../vector/times";
 import { Vector } from "../vector/vector";
@@ -12,31 +15,63 @@ import { define, Expression } from "./expression";
 import { isCastError } from "./parse-decimal";
 
 const LONGEST_MISSING_WORD: usize = 4;
+/** Past the end of the year 9999. */
+const LATEST_SECOND: f64 = 2.6e11;
 
 /** Its setting holds TextFlags. */
 define("parse_text", (call: Expression, batch: Batch): void => {
   const source = call.arg(0);
-  const result = call.result;
   const flags = call.setting(0);
-  const shortest = flags & (TextFlag.DropsNulls | TextFlag.DropsMissingWords) ? LONGEST_MISSING_WORD + 1 : 1;
-  const values = source.values;
-  const stride = source.stride;
-  const texts = result.own;
-  const isOwnText = flags === (TextFlag.KeepsSpaces | TextFlag.AllowsBytes) && source.dialect.syntax === Syntax.Lines;
-  for (let row: u32 = 0, rowCount = batch.rowCount; row < rowCount; row++) {
-    const span = load<u64>(values + row * stride);
-    const start = spanStart(span);
-    const length = spanLength(span);
-    if (length >= shortest && (isOwnText || inline.always(isBare(start, length)))) store<u64>(texts + (row << 3), span);
-    else readText(source, row, flags, batch, result);
-  }
+  const count = copyPlainTexts(source, flags, batch.rowCount, call.result.own);
+  for (let index: u32 = 0; index < count; index++) readText(source, rowAt(leftRows, index), flags, call.result);
 });
 
-function readText(source: Vector, row: u32, flags: i32, batch: Batch, result: Vector): void {
+/** Copies every span, less JSON's quotes, and returns how many rows it left because that may not be their text. */
+function copyPlainTexts(source: Vector, flags: i32, rowCount: u32, texts: usize): u32 {
+  const isJson = source.dialect.syntax === Syntax.JsonLines;
+  const dropsWords = isJson || (flags & (TextFlag.DropsNulls | TextFlag.DropsMissingWords)) !== 0;
+  const isOwnText = flags === (TextFlag.KeepsSpaces | TextFlag.AllowsBytes) && source.dialect.syntax === Syntax.Lines;
+  const stride = source.stride;
+  const rows = leftRows;
+  let count: u32 = 0;
+  for (let row: u32 = 0, spans = source.values; row < rowCount; row++, spans += stride) {
+    const span = load<u64>(spans);
+    const quoteLength = usize(isJson && load<u8>(spanStart(span)) === QUOTE);
+    const start = spanStart(span) + quoteLength;
+    const end = spanEnd(span) - quoteLength;
+    const mayBeMissing = dropsWords && inline.always(mayBeMissingWord(start, end));
+    store<u64>(texts + (row << 3), spanOf(start, end));
+    setRowAt(rows, count, row);
+    count += u32(start >= end || (!isOwnText && (mayBeMissing || !inline.always(isPlainText(start, end)))));
+  }
+  return count;
+}
+
+function mayBeMissingWord(start: usize, end: usize): bool {
+  const first = load<u8>(start);
+  return (
+    end - start <= LONGEST_MISSING_WORD && (lowerCase(first) === LETTER_N || first === HASH || first === BACKSLASH)
+  );
+}
+
+/** Whether it is ASCII with no escape in it, and no quote or blank at either end. */
+function isPlainText(start: usize, end: usize): bool {
+  const backslash = i8x16.splat(BACKSLASH);
+  let at = start;
+  let odd = i8x16.splat(0);
+  for (; at + 16 < end; at += 16) odd = v128.or(odd, v128.or(v128.load(at), i8x16.eq(v128.load(at), backslash)));
+  const last = v128.and(v128.load(at), headMask(end - at));
+  odd = v128.or(odd, v128.or(last, i8x16.eq(last, backslash)));
+  return (
+    (u32(load<u8>(start) > QUOTE) & u32(load<u8>(end - 1) > QUOTE) & u32(!v128.any_true(i8x16.shr_u(odd, 7)))) !== 0
+  );
+}
+
+function readText(source: Vector, row: u32, flags: i32, result: Vector): void {
   const span = source.at(row);
   const dialect = source.dialect;
   const mayHoldBytes = (flags & TextFlag.AllowsBytes) !== 0 && dialect.syntax === Syntax.Lines;
-  const isChecked = mayHoldBytes || source.storage === Storage.Text || batch.isAscii;
+  const isChecked = mayHoldBytes || source.storage === Storage.Text;
   if (!isChecked && !isUtf8(spanStart(span), spanLength(span))) {
     result.fail(row, RecordError.NotUtf8, span);
     return;
@@ -59,8 +94,16 @@ define("parse_time", (call: Expression, batch: Batch): void => {
   const style = styleOf(call, batch);
   // Computed text need not be spelt as the input's times are.
   const hasSecondTry = source.storage === Storage.Text && call.text.length === 0 && style.pattern.length > 0;
-  for (let row: u32 = 0; row < batch.rowCount; row++) {
+  // Setting a row may change the scale of those before it, so the rest follow in order.
+  const plainCount: u32 = style.pattern.length > 0 ? 0 : readPlainTimes(source, batch.rowCount, result);
+  for (let row = plainCount; row < batch.rowCount; row++) {
     const span = source.at(row);
+    const instant =
+      style.pattern.length > 0 ? NOT_PLAIN_ISO : plainTimeOf(span, source.dialect.syntax === Syntax.JsonLines, 3);
+    if (instant !== NOT_PLAIN_ISO) {
+      result.setScaled(row, instant % 1000 === 0 ? instant / 1000 : instant, instant % 1000 === 0 ? 0 : 3);
+      continue;
+    }
     cell.set(spanStart(span), spanEnd(span));
     const isPlain =
       cell.length > LONGEST_MISSING_WORD && load<u8>(cell.start) > QUOTE && !isBlank(load<u8>(cell.end - 1));
@@ -72,6 +115,28 @@ define("parse_time", (call: Expression, batch: Batch): void => {
     else result.setNull(row);
   }
 });
+
+/** Reads rows for as long as they are plain ISO times that fit the result's scale, and returns how many. */
+function readPlainTimes(source: Vector, rowCount: u32, result: Vector): u32 {
+  const scale = result.scale;
+  if (scale !== 0 && scale !== 3) return 0;
+  const isJson = source.dialect.syntax === Syntax.JsonLines;
+  const stride = source.stride;
+  const times = result.own;
+  let row: u32 = 0;
+  for (let spans = source.values; row < rowCount; row++, spans += stride) {
+    const instant = inline.always(plainTimeOf(load<u64>(spans), isJson, scale));
+    if (instant === NOT_PLAIN_ISO) break;
+    store<i64>(times + (row << 3), instant);
+  }
+  result.bound = scale === 0 ? LATEST_SECOND : LATEST_SECOND * 1000;
+  return row;
+}
+
+function plainTimeOf(span: u64, isJson: bool, scale: i32): i64 {
+  const quoteLength = usize(isJson && load<u8>(spanStart(span)) === QUOTE);
+  return inline.always(parsePlainIso(spanStart(span) + quoteLength, spanLength(span) - 2 * quoteLength, scale));
+}
 
 function styleOf(call: Expression, batch: Batch): TimeStyle {
   if (call.text.length === 0) return batch.dialect.times;

@@ -7,7 +7,7 @@ import { Batch } from "../vector/batch";
 import { nanosecondsAt, secondsAt, setTime } from "../vector/times";
 import { NULL } from "../vector/vector";
 import { failOutOfRange, integerAt } from "./convert";
-import { builder, define, Expression } from "./expression";
+import { builder, define, Expression, noteDecimals } from "./expression";
 
 /** Ten thousand years. */
 const MOST_MONTHS: i64 = 120_000;
@@ -24,11 +24,17 @@ function mapTimes(call: Expression, batch: Batch, map: (call: Expression, row: u
 }
 
 /** Its setting is a TimePart. */
-define("time_part", (call: Expression, batch: Batch): void =>
-  mapTimes(call, batch, (call: Expression, row: u32, seconds: i64): void => {
-    call.result.setScaled(row, partOf(local.set(seconds), call.setting(0)), 0);
-  }),
-);
+define("time_part", (call: Expression, batch: Batch): void => {
+  const source = call.arg(0);
+  const part = <TimePart>call.setting(0);
+  const time = local;
+  noteDecimals(call.result, <f64>MOST_MONTHS, source.hasNulls);
+  for (let row: u32 = 0, rowCount = batch.rowCount; row < rowCount; row++) {
+    const isNull = source.at(row) === NULL;
+    if (!isNull) inline.always(time.set(secondsAt(source, row)));
+    call.result.set(row, isNull ? NULL : inline.always(partOf(time, part)));
+  }
+});
 
 function partOf(time: LocalTime, part: TimePart): i32 {
   if (part === TimePart.Hour) return time.secondOfDay / 3600;

@@ -64,7 +64,7 @@ function plainLengthAt(at: usize): usize {
   return firstSetLane(v128.or(isQuoteOrControl, i8x16.eq(bytes, i8x16.splat(BACKSLASH))));
 }
 
-function skipNumber(at: usize, first: u8): usize {
+export function skipNumber(at: usize, first: u8): usize {
   if (first === MINUS) first = load<u8>(++at);
   const whole = at;
   at = inline.always(skipDigits(at));

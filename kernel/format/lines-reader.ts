@@ -1,6 +1,7 @@
 import { ABSENT, WHOLE_LINE } from "../abi";
-import { SPACE, skipBlanks, TAB } from "../memory/ascii";
-import { firstSetLane, lesserOf } from "../memory/bytes";
+import { isBlank, SPACE, TAB } from "../memory/ascii";
+import { bitWeights, gatherBits, hasFastBitmask } from "../memory/bit-masks";
+import { firstSetLane, lesserOf, trailingZeros } from "../memory/bytes";
 import { Batch } from "../vector/batch";
 import { batchRows } from "../vector/row-list";
 import { EMPTY_SPAN, spanEnd, spanOf, spanStart } from "../vector/span";
@@ -34,21 +35,48 @@ export class LinesReader extends RecordReader {
   }
 }
 
+/** Looks at 64 bytes at a time, with one bit for each. */
 function fieldOf(line: u64, field: i32): u64 {
   if (field === WHOLE_LINE) return line;
   const end = spanEnd(line);
-  for (let at = skipBlanks(spanStart(line), end); at < end; field--) {
-    const fieldEnd = inline.always(findBlank(at, end));
-    if (field === 0) return spanOf(at, fieldEnd);
-    at = skipBlanks(fieldEnd + 1, end);
+  if (field === 0 && !isBlank(load<u8>(spanStart(line))))
+    return spanOf(spanStart(line), inline.always(findBlank(spanStart(line), end)));
+  let followsBlank: u64 = 1;
+  for (let at = spanStart(line); at < end; at += 64) {
+    const blanks = inline.always(blankBitsAt(at));
+    let starts = ~blanks & ((blanks << 1) | followsBlank);
+    const count = <i32>popcnt(starts);
+    followsBlank = blanks >> 63;
+    field -= count;
+    if (field >= 0) continue;
+    for (field += count; field > 0; field--) starts &= starts - 1;
+    const place = inline.always(trailingZeros(starts));
+    const start = at + <usize>place;
+    if (start >= end) break;
+    const later = blanks >> place;
+    return spanOf(
+      start,
+      later === 0 ? findBlank(at + 64, end) : lesserOf(start + <u32>inline.always(trailingZeros(later)), end),
+    );
   }
   return EMPTY_SPAN;
 }
 
+function blankBitsAt(at: usize): u64 {
+  const a = areBlanks(v128.load(at));
+  const b = areBlanks(v128.load(at, 16));
+  const c = areBlanks(v128.load(at, 32));
+  const d = areBlanks(v128.load(at, 48));
+  return inline.always(gatherBits(a, b, c, d, bitWeights(), hasFastBitmask));
+}
+
+function areBlanks(bytes: v128): v128 {
+  return v128.or(i8x16.eq(bytes, i8x16.splat(SPACE)), i8x16.eq(bytes, i8x16.splat(TAB)));
+}
+
 function findBlank(at: usize, end: usize): usize {
   for (; at < end; at += 16) {
-    const bytes = v128.load(at);
-    const place = firstSetLane(v128.or(i8x16.eq(bytes, i8x16.splat(SPACE)), i8x16.eq(bytes, i8x16.splat(TAB))));
+    const place = firstSetLane(areBlanks(v128.load(at)));
     if (place < 16) return lesserOf(at + place, end);
   }
   return end;

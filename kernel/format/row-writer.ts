@@ -17,7 +17,7 @@ import {
   TAB,
 } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { copyBytes, findByte, firstSetLane, headMask } from "../memory/bytes";
+import { findByte, firstSetLane, headMask } from "../memory/bytes";
 import { parseNumber } from "../number/parse";
 import { NULL_SPAN, spanLength, spanStart } from "../vector/span";
 import { Vector } from "../vector/vector";
@@ -36,6 +36,8 @@ class OutputColumn {
   separatorLength: usize;
   /** The longest cell that may be copied as it is, if it holds no byte that any format escapes. */
   shortBytes: usize;
+  /** Whether no cell can hold such a byte. */
+  isPlain: bool;
   /** 1 when such a cell goes between quotes. */
   quoteLength: usize;
   vector: Vector;
@@ -49,6 +51,9 @@ export class RowWriter {
   /** For all separators, and a short cell after each. */
   private rowBytes: usize = 0;
   private copiesFields: bool = false;
+  /** The cell to write next: its row, and the address of its column. */
+  private row: u32 = 0;
+  private next: usize = 0;
 
   constructor(
     private readonly syntax: RowSyntax,
@@ -56,6 +61,7 @@ export class RowWriter {
     private readonly jsonValues: JsonValues,
     private readonly rowEnd: ByteList,
   ) {
+    assert(rowEnd.length <= 4);
     this.rowBytes = rowEnd.length;
   }
 
@@ -80,43 +86,66 @@ export class RowWriter {
       column.stride = vector.stride;
       column.shortBytes =
         this.syntax === RowSyntax.Excel || vector.dialect.syntax === Syntax.JsonLines ? 0 : SHORT_BYTES;
+      column.isPlain =
+        column.kind === CellKind.Number &&
+        vector.storage === Storage.Text &&
+        this.delimiter !== POINT &&
+        this.delimiter !== MINUS;
       column.quoteLength = usize(this.syntax === RowSyntax.Json && this.isJsonString(column.kind));
     }
   }
 
   write(out: ByteList, firstRow: u32, endRow: u32): void {
+    this.row = firstRow;
+    this.next = this.columns.start;
+    while (this.row < endRow) {
+      out.end = this.writePlain(out.reserve((endRow - this.row) * this.rowBytes), endRow);
+      if (this.row === endRow) break;
+      const column = changetype<OutputColumn>(this.next);
+      this.writeOther(out, column, load<u64>(column.values + this.row * column.stride));
+      this.next += offsetof<OutputColumn>();
+    }
+  }
+
+  /** Stops after the separator of a cell that cannot be copied. With no call in it, the loop keeps its values in registers. */
+  private writePlain(at: usize, endRow: u32): usize {
     const delimiter = i8x16.splat(this.delimiter);
     const first = this.columns.start;
     const end = this.columns.end;
-    const rowBytes = this.rowBytes;
-    for (let row = firstRow; row < endRow; row++) {
-      let at = out.reserve(rowBytes);
-      for (let next = first; next < end; next += offsetof<OutputColumn>()) {
+    const rowEnd = load<u32>(this.rowEnd.start);
+    const rowEndLength = this.rowEnd.length;
+    let next = this.next;
+    for (let row = this.row; row < endRow; row++, next = first) {
+      for (; next < end; next += offsetof<OutputColumn>()) {
         const column = changetype<OutputColumn>(next);
         const separator = column.separator;
         const separatorLength = column.separatorLength;
-        inline.always(copyBytes(at, separator, separatorLength));
+        v128.store(at, v128.load(separator));
+        v128.store(at, v128.load(separator, 16), 16);
+        for (let done: usize = 32; done < separatorLength; done += 16)
+          v128.store(at + done, v128.load(separator + done));
         at += separatorLength;
         const span = load<u64>(column.values + row * column.stride);
         const start = spanStart(span);
         const length = spanLength(span);
-        if (length - 1 < column.shortBytes && inline.always(isPlain(start, length, delimiter))) {
-          const quoteLength = column.quoteLength;
-          store<u8>(at, QUOTE);
-          at += quoteLength;
-          v128.store(at, v128.load(start));
-          v128.store(at, v128.load(start, 16), 16);
-          store<u8>(at + length, QUOTE);
-          at += length + quoteLength;
-        } else {
-          out.end = at;
-          this.writeOther(out, column, span);
-          at = out.reserve(rowBytes);
+        if (length - 1 >= column.shortBytes || !(column.isPlain || inline.always(isPlain(start, length, delimiter)))) {
+          this.row = row;
+          this.next = next;
+          return at;
         }
+        const quoteLength = column.quoteLength;
+        store<u8>(at, QUOTE);
+        at += quoteLength;
+        v128.store(at, v128.load(start));
+        v128.store(at, v128.load(start, 16), 16);
+        store<u8>(at + length, QUOTE);
+        at += length + quoteLength;
       }
-      out.end = at;
-      out.pushBytes(this.rowEnd.start, this.rowEnd.length);
+      store<u32>(at, rowEnd);
+      at += rowEndLength;
     }
+    this.row = endRow;
+    return at;
   }
 
   private isJsonString(kind: CellKind): bool {

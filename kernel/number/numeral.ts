@@ -150,7 +150,7 @@ export function storeDigits(target: usize, value: u64): i32 {
 }
 
 /** Splits a value below 10^8 into fours, pairs and digits, dividing all lanes at once by multiplying. */
-function eightDigitsOf(value: u64): u64 {
+export function eightDigitsOf(value: u64): u64 {
   const upperFour = (value * 109_951_163) >> 40;
   const fours = upperFour | ((value - upperFour * 10_000) << 32);
   const upperPairs = ((fours * 10_486) >> 20) & 0x0000007f0000007f;

@@ -24,6 +24,11 @@ export class NumberStyle {
     return (this.evidence & MarkEvidence.Own) !== 0;
   }
 
+  /** Whether a number with a point can be read as it stands, and shows nothing new. */
+  @inline get trustsPoints(): bool {
+    return this.mark === POINT && (this.isProved || !this.isGuess);
+  }
+
   /** Reads text into `numeral`, and notes what it shows about the mark. */
   parse(start: usize, end: usize): Parsed {
     const parsed = parseNumber(start, end, this.mark);

@@ -1,4 +1,4 @@
-import { firstDayOfMonth, floorDivide, localToUtc, monthOfDay, offsetAt, SECONDS_PER_DAY } from "./calendar";
+import { firstDayOfMonth, floorDivide, localToUtc, monthOfDay, offsetAt, SECONDS_PER_DAY, zone } from "./calendar";
 
 // Monday, 5 January 1970, so that weeks start on Mondays.
 const WEEK_ORIGIN = 4 * SECONDS_PER_DAY;
@@ -8,6 +8,7 @@ export function startOfSeconds(seconds: i64, width: i64): i64 {
   const offset = offsetAt(seconds);
   const origin = width >= 7 * SECONDS_PER_DAY && width % (7 * SECONDS_PER_DAY) === 0 ? WEEK_ORIGIN : 0;
   const local = floorDivide(seconds + offset - origin, width) * width + origin;
+  if (zone.isUtc) return local;
   // An hour that the clocks repeat is two buckets, but its day is one.
   return width < SECONDS_PER_DAY && offsetAt(local - offset) === offset ? local - offset : localToUtc(local);
 }

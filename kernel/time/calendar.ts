@@ -28,8 +28,16 @@ export function floorDivide(value: i64, divisor: i64): i64 {
   return quotient - i64(quotient * divisor > value);
 }
 
+/** Days from before the year 0, which make every time's count positive. */
+const EARLY_DAYS: i64 = 800_000;
+
+/** As `floorDivide` by a day's seconds, in 32 bits, where the compiler turns the division into a product. */
+export function dayOfSeconds(seconds: i64): i64 {
+  return <i64>(<u32>((seconds + EARLY_DAYS * SECONDS_PER_DAY) >> 7) / 675) - EARLY_DAYS;
+}
+
 export function firstDayOfMonth(month: i64): i64 {
-  return ask(CalendarQuestion.FirstDayOfMonth, month);
+  return inline.always(ask(CalendarQuestion.FirstDayOfMonth, month));
 }
 
 export function monthOfDay(day: i64): i64 {
@@ -44,7 +52,10 @@ class Zone {
 export const zone = new Zone();
 
 export function offsetAt(seconds: i64): i64 {
-  if (zone.isUtc) return 0;
+  return zone.isUtc ? 0 : zoneOffsetAt(seconds);
+}
+
+function zoneOffsetAt(seconds: i64): i64 {
   const day = floorDivide(seconds, SECONDS_PER_DAY);
   const before = ask(CalendarQuestion.OffsetAtDay, day);
   const after = ask(CalendarQuestion.OffsetAtDay, day + 1);

@@ -14,6 +14,7 @@ import {
 } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
 import { Message } from "../memory/message";
+import { hasIsoMarks, ISO_SECOND_BYTES, isoDigits, isoFields } from "./iso";
 import { PatternMatch, takePattern } from "./pattern";
 import { NONE, TimeText } from "./time-text";
 
@@ -90,27 +91,19 @@ function resolve(matched: bool): Parsed {
   return matched && time.resolve() ? Parsed.Value : Parsed.Invalid;
 }
 
-/** `2026-03-01T12:00:00`, by far the commonest start, checked and converted as one vector. */
 function takeIsoDateAndClock(): bool {
   const at = time.at;
-  if (time.end - at < 19) return false;
-  const date = load<u64>(at);
-  const clock = load<u64>(at, 11);
-  const between = load<u8>(at, 10);
-  if ((date & 0xff0000ff00000000) !== 0x2d00002d00000000 || (clock & 0x0000ff0000ff0000) !== 0x00003a00003a0000)
-    return false;
-  if (between !== SPACE && lowerCase(between) !== LETTER_T) return false;
-  const text = i8x16.shuffle(v128.load(at), v128.load(at, 3), 0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 30, 31, 0, 0);
-  const digits = i8x16.sub(text, i8x16.splat(ZERO));
+  if (time.end - at < ISO_SECOND_BYTES || !hasIsoMarks(at)) return false;
+  const digits = isoDigits(at);
   if (v128.any_true(i8x16.gt_u(digits, i8x16.splat(9)))) return false;
-  const pairs = i16x8.shr_u(i16x8.mul(digits, i16x8.splat(10 * 256 + 1)), 8);
+  const pairs = isoFields(digits);
   time.year = <i32>i16x8.extract_lane_u(pairs, 0) * 100 + i16x8.extract_lane_u(pairs, 1);
   time.month = i16x8.extract_lane_u(pairs, 2);
   time.day = i16x8.extract_lane_u(pairs, 3);
   time.hour = i16x8.extract_lane_u(pairs, 4);
   time.minute = i16x8.extract_lane_u(pairs, 5);
   time.second = i16x8.extract_lane_u(pairs, 6);
-  time.at = at + 19;
+  time.at = at + ISO_SECOND_BYTES;
   return true;
 }
 

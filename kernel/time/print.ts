@@ -2,7 +2,7 @@
 import { COLON, MINUS, PERCENT, PLUS, POINT, SPACE, ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
 import { powerOfTen } from "../number/numeral";
-import { firstDayOfMonth, floorDivide, monthOfDay, offsetAt, SECONDS_PER_DAY, zone } from "./calendar";
+import { dayOfSeconds, firstDayOfMonth, floorDivide, monthOfDay, offsetAt, SECONDS_PER_DAY, zone } from "./calendar";
 import { MONTHS, WEEKDAYS } from "./time-text";
 
 const NO_PADDING: u8 = 0;
@@ -21,7 +21,7 @@ export class LocalTime {
   set(seconds: i64): LocalTime {
     this.seconds = seconds;
     this.offset = <i32>offsetAt(seconds);
-    const dayNumber = floorDivide(seconds + this.offset, SECONDS_PER_DAY);
+    const dayNumber = dayOfSeconds(seconds + this.offset);
     this.secondOfDay = <u32>(seconds + this.offset - dayNumber * SECONDS_PER_DAY);
     if (dayNumber === this.dayNumber) return this;
     const month = monthOfDay(dayNumber);

@@ -42,3 +42,9 @@ export function listRowsWith(wanted: i8, values: usize, rowCount: u32, rows: usi
   }
   return <u32>(end - rows) >> 2;
 }
+
+/**
+ * For a routine's rows that its first loop leaves to a second. With no call in it, the first keeps its values in
+ * registers, and listing a row takes no branch.
+ */
+export const leftRows = newRowList();

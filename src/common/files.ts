@@ -6,6 +6,7 @@ export const appendFile = promisify(fs.appendFile);
 export const close = promisify(fs.close);
 export const fchmod = promisify(fs.fchmod);
 export const fsync = promisify(fs.fsync);
+export const ftruncate = promisify(fs.ftruncate);
 export const open = promisify(fs.open);
 export const realpath = promisify(fs.realpath.native);
 export const rename = promisify(fs.rename);

@@ -13,6 +13,7 @@ import {
   type Step,
   sinkInputsOf,
 } from "../query/plan/plan.js";
+import { readsNumbers } from "../query/value.js";
 import { hashSeed } from "./pipeline/loaded-pipeline.js";
 
 /** What a plan reads from the inputs. */
@@ -21,14 +22,13 @@ export function scanRequestOf(plan: Plan): ScanRequest {
   const parts = [
     ...partsOf([...steps.list.map(({ expression }) => expression), ...sinkInputsOf(plan), ...doubted.values()]),
   ];
-  const argumentsOf = (routine: string): Expression[] =>
-    parts.filter((part) => part.routine === routine).map(({ args }) => args[0]);
   const reread = sink.kind === "aggregate" ? sink.groups.reread : { numbers: [], times: [] };
-  const numbers = argumentsOf("parse_decimal");
+  const numbers = parts.filter(({ routine }) => readsNumbers(routine)).map(({ args }) => args[0]);
+  const times = parts.filter(({ routine }) => routine === "parse_time");
   return {
     columns: columnsAmong(parts),
     numbers: keysOf([...numbers, ...partsOf(reread.numbers)]),
-    times: keysOf(partsOf([...argumentsOf("parse_time"), ...reread.times])),
+    times: keysOf(partsOf([...times, ...reread.times])),
     readsComputedNumbers: numbers.some(({ routine }) => routine !== undefined),
   };
 }

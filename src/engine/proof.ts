@@ -37,7 +37,7 @@ export class Proof {
 
   /** The types of the output's columns must be proved before any row goes out. */
   get guessesTypes(): boolean {
-    return this.#plan.steps.guesses.some(({ rule, isFromSample }) => rule === ONLY_NUMBERS && isFromSample);
+    return this.#plan.steps.guesses.some(({ rule }) => rule === ONLY_NUMBERS);
   }
 
   /** Whether some guess had nothing to go by, and so is as likely wrong as right. */
@@ -54,7 +54,7 @@ export class Proof {
   /** Takes what the records have shown. If that disproves a guess, it returns the error for a job that cannot start again. */
   revise(evidence: Evidence[]): MillraceError | undefined {
     const { steps } = this.#plan;
-    for (const [place, key] of [...steps.tallies].entries())
+    for (const [place, key] of steps.tallyKeys.entries())
       this.#findings.counts.set(key, addCounts(evidence.map(({ tallies }) => tallies[place])));
     const keys = this.#doubted.filter(
       (text, column): text is string => text !== undefined && evidence.some(({ seen }) => seen[column]),

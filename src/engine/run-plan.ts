@@ -36,6 +36,8 @@ export interface PlanRequest {
   isJsonOutput: boolean;
   /** Whether the caller keeps all rows anyway, so that they may as well wait for the proof. */
   holdsAllRows?: boolean;
+  /** Takes back the rows that have gone out, where nobody can have seen them. */
+  rewind?(): Promise<void>;
   prepare(context: PlanContext): Promise<Prepared>;
 }
 
@@ -55,8 +57,9 @@ export async function runPlan(job: Job, request: PlanRequest): Promise<Summary> 
   for (let count = 0; ; count++) {
     const prepared = await request.prepare(context);
     const mayRestart = count < prepared.plan.steps.list.length + SPARE_ATTEMPTS;
-    const summary = await new Attempt(job, prepared, findings, request.holdsAllRows ?? false, mayRestart).run();
+    const summary = await new Attempt(job, prepared, findings, request, mayRestart).run();
     if (summary) return summary;
+    await request.rewind?.();
   }
 }
 
@@ -67,20 +70,22 @@ class Attempt {
   readonly #proof: Proof;
   readonly #execution: Execution;
   readonly #mayRestart: boolean;
-  /** Whether rows go out while records are still being read. */
+  readonly #canRewind: boolean;
+  /** Whether rows may be seen while records are still being read. */
   readonly #streams: boolean;
 
   constructor(
     job: Job,
     { plan, scan, output }: Prepared,
     findings: Findings,
-    holdsAllRows: boolean,
+    { holdsAllRows, rewind }: PlanRequest,
     mayRestart: boolean,
   ) {
     [this.#job, this.#output, this.#mayRestart] = [job, output, mayRestart];
     this.#proof = new Proof(plan, scan, findings);
-    this.#held = new HeldOutput(output, !this.#proof.isOpen ? 0 : holdsAllRows ? Infinity : HELD_ROW_BYTES);
-    this.#streams = !holdsAllRows && (plan.sink.kind === "write" || plan.sink.kind === "merge");
+    this.#held = new HeldOutput(output, rewind || !this.#proof.isOpen ? 0 : holdsAllRows ? Infinity : HELD_ROW_BYTES);
+    this.#canRewind = rewind !== undefined;
+    this.#streams = !holdsAllRows && !rewind && (plan.sink.kind === "write" || plan.sink.kind === "merge");
     const compiler = new Compiler(plan, scan, output.rowFormat, job.settings.timezone);
     this.#execution = { job, plan, scan, compiler, program: compiler.records(), add: (rows) => this.#held.add(rows) };
     if (this.#execution.program.patterns.length > 0) job.workspace.spareCaller();
@@ -91,8 +96,9 @@ class Attempt {
     const proof = this.#proof;
     const areFiles = this.#job.sources.every(({ path }) => path !== undefined);
     if (this.#streams && (proof.guessesTypes || (proof.isBlind && areFiles))) {
-      if (proof.revise(await this.#survey(Infinity))) return undefined;
-    } else this.#keepStreams(this.#keptBytes, false);
+      // A plan that knows the types has no need to check them again.
+      if (proof.revise(await this.#survey()) || proof.guessesTypes) return undefined;
+    } else this.#keepStreams(false);
     let pass: Pass;
     try {
       pass = await readRecords(this.#execution);
@@ -110,19 +116,25 @@ class Attempt {
   }
 
   get #keptBytes(): number {
+    if (this.#proof.guessesTypes) return Infinity;
     return this.#proof.guessesKinds ? KEPT_FOR_KINDS_BYTES : this.#proof.isOpen ? KEPT_FOR_MARKS_BYTES : 0;
   }
 
   get #canRestart(): boolean {
-    return this.#mayRestart && !this.#held.isReleased && this.#job.sources.every(({ canBeReread }) => canBeReread);
+    return (
+      this.#mayRestart &&
+      (this.#canRewind || !this.#held.isReleased) &&
+      this.#job.sources.every(({ canBeReread }) => canBeReread)
+    );
   }
 
-  #keepStreams(bytes: number, isRequired: boolean): void {
+  #keepStreams(isRequired: boolean): void {
+    const bytes = this.#keptBytes;
     for (const source of this.#job.sources) source.keeping = { bytes, folder: this.#job.workspace.folder, isRequired };
   }
 
-  async #survey(keptBytes = this.#keptBytes): Promise<Evidence[]> {
-    this.#keepStreams(keptBytes, true);
+  async #survey(): Promise<Evidence[]> {
+    this.#keepStreams(true);
     return (await surveyRecords(this.#execution)).map(({ evidence }) => evidence);
   }
 
@@ -141,7 +153,7 @@ class Attempt {
     let evidence = reports.map((report) => report.evidence);
     let misreading = proof.revise(isPartial ? evidence.map((one) => ({ ...one, marks: [], textMarks: 0 })) : evidence);
     // The records before a limit only raise a doubt, which all of them must resolve.
-    if (isPartial && (misreading || proof.unseenColumns(evidence).length > 0)) {
+    if (isPartial && (misreading || proof.guessesTypes || proof.unseenColumns(evidence).length > 0)) {
       const all = this.#canRestart ? await this.#survey().catch(() => undefined) : undefined;
       if (!all && !misreading) return false;
       if (all) [evidence, misreading] = [all, proof.revise(all)];

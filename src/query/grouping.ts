@@ -1,7 +1,7 @@
 import { MomentsKept, Opcode, Statistic, Storage } from "../kernel/abi.js";
 import { column, type Expression, Interner, partsOf } from "../kernel/expression.js";
 import type { Accumulator, Groups } from "./plan/plan.js";
-import { readCell, type Untyped } from "./value.js";
+import { readCell, readsNumbers, type Untyped } from "./value.js";
 
 interface Result {
   accumulator: Accumulator;
@@ -63,8 +63,7 @@ export class Grouping {
   /** A column of the groups that holds some of a value's cells. They have its kind, and are read as it would be. */
   cellsOf(cell: Expression, source: Untyped): Untyped {
     const read: Untyped["read"] = (reading, setting) => {
-      const reread =
-        reading === "parse_decimal" ? this.#reread.numbers : reading === "parse_time" ? this.#reread.times : [];
+      const reread = readsNumbers(reading) ? this.#reread.numbers : reading === "parse_time" ? this.#reread.times : [];
       reread.push(...source.origins.map((origin) => origin.cell));
       return readCell(cell, reading, setting);
     };

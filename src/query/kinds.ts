@@ -10,8 +10,11 @@ export interface Rule {
   fallback: Kind;
   /** Where this says no, every kind gives the same result. */
   matters?(counts: ClassCounts): boolean;
-  /** Whether codes such as `007` must be counted apart from other numbers. */
-  tellsCodes?: boolean;
+  /**
+   * Set for a rule about the type of a whole column, whatever a filter keeps of it. Says whether no further values could
+   * change the decision.
+   */
+  isFinal?(counts: ClassCounts): boolean;
 }
 
 export function presentCount(counts: ClassCounts): number {
@@ -51,7 +54,7 @@ export const ONLY_NUMBERS: Rule = {
     return numberCount > 0 && numberCount === presentCount(counts) ? "number" : "text";
   },
   fallback: "text",
-  tellsCodes: true,
+  isFinal: (counts) => counts[ValueClass.Number] < presentCount(counts),
 };
 
 /** Whether all values are numbers or all are times. */

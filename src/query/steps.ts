@@ -21,8 +21,7 @@ export interface Guess {
   rule: Rule;
   /** The keys of the tallies that check it. */
   tallies: string[];
-  /** Whether it rests on the sample and not on all records, and whether that had no value either. */
-  isFromSample: boolean;
+  /** Whether it rests on a sample that had no value. */
   isBlind: boolean;
 }
 
@@ -30,13 +29,23 @@ export interface Guess {
 export class Steps {
   readonly list: Step[] = [];
   readonly guesses: Guess[] = [];
-  /** The keys of the tallies, in the order of the steps. */
-  readonly tallies = new Set<string>();
+  /** By their keys. */
+  readonly #tallies = new Map<string, Step>();
   readonly #findings: Findings;
   #filterCount = 0;
 
   constructor(findings: Findings) {
     this.#findings = findings;
+  }
+
+  /** In the order of the steps. */
+  get tallyKeys(): string[] {
+    const keys = new Map([...this.#tallies].map(([key, step]) => [step, key]));
+    return this.list.flatMap((step) => keys.get(step) ?? []);
+  }
+
+  get #firstFilter(): number {
+    return this.#filterCount === 0 ? this.list.length : this.list.findIndex(({ kind }) => kind === "filter");
   }
 
   filter(condition: Expression): void {
@@ -47,24 +56,28 @@ export class Steps {
   /** The kind of the values that get this far. With `mode`, they will be read so, which saves the tally most of its work. */
   guess(values: Untyped[], rule: Rule, mode?: CastMode): Kind {
     const { counts, interner } = this.#findings;
-    const keyOf = ({ cell }: Origin): string => `${this.#filterCount} ${interner.idOf(cell)} ${rule.tellsCodes}`;
+    const keyOf = ({ cell }: Origin): string => `${rule.isFinal ? "all" : this.#filterCount} ${interner.idOf(cell)}`;
     const origins = values.flatMap((value) => value.origins);
     const tallies = origins.map(keyOf);
-    const decided = rule.decide(addCounts(origins.map((origin) => counts.get(keyOf(origin)) ?? origin.sample())));
+    const known = addCounts(origins.map((origin) => counts.get(keyOf(origin)) ?? origin.sample()));
+    const decided = rule.decide(known);
     const kind = decided ?? rule.fallback;
     const isFromSample = !tallies.every((key) => counts.has(key));
-    this.guesses.push({ name: origins[0].name, kind, rule, tallies, isFromSample, isBlind: isFromSample && !decided });
+    if (rule.isFinal && (!isFromSample || rule.isFinal(known))) return kind;
+    this.guesses.push({ name: origins[0].name, kind, rule, tallies, isBlind: isFromSample && !decided });
     for (const value of values) {
-      for (const origin of value.origins) {
-        if (this.tallies.has(keyOf(origin))) continue;
+      for (const origin of value.origins.filter((one) => !this.#tallies.has(keyOf(one)))) {
         const isRead = mode !== undefined && kind !== "text" && origin.cell === value.cell;
-        const known = isRead ? [value.read(kind === "time" ? "parse_time" : "parse_decimal", mode)] : [];
-        const knownClass = kind === "time" ? ValueClass.Time : ValueClass.Number;
-        this.tallies.add(keyOf(origin));
-        this.list.push({
+        const read = isRead
+          ? [value.read(kind === "time" ? "parse_time" : rule.isFinal ? "json_number" : "parse_decimal", mode)]
+          : [];
+        const readClass = kind === "time" ? ValueClass.Time : ValueClass.Number;
+        const step: Step = {
           kind: "tally",
-          expression: call("classify", Storage.Decimal, [origin.cell, ...known], [knownClass]),
-        });
+          expression: call("classify", Storage.Decimal, [origin.cell, ...read], [readClass]),
+        };
+        this.#tallies.set(keyOf(origin), step);
+        this.list.splice(rule.isFinal ? this.#firstFilter : this.list.length, 0, step);
       }
     }
     return kind;

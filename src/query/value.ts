@@ -12,7 +12,7 @@ export type Type = "text" | "number" | "double" | "time" | "date" | "boolean" | 
 /** What the cells of a text file can be read as. */
 export type Kind = "text" | "number" | "time";
 
-export type Reading = "parse_text" | "parse_decimal" | "parse_time" | "parse_bool";
+export type Reading = "parse_text" | "parse_decimal" | "parse_time" | "parse_bool" | "json_number";
 
 export interface Typed {
   type: Type;
@@ -68,8 +68,17 @@ export function textOf(text: string): Expression {
   return call("literal", Storage.Text, [], [], text);
 }
 
+export function readsNumbers(routine: string | undefined): boolean {
+  return routine === "parse_decimal" || routine === "json_number";
+}
+
 export function readCell(cell: Expression, reading: Reading, setting: number): Expression {
-  return call(reading, reading === "parse_text" ? Storage.Text : Storage.Decimal, [cell], [setting]);
+  return call(
+    reading,
+    reading === "parse_text" || reading === "json_number" ? Storage.Text : Storage.Decimal,
+    [cell],
+    [setting],
+  );
 }
 
 /** Makes each reading once, so that a choice among choices stays as small as it was written. */

@@ -58,8 +58,9 @@ export function runRecords(
     destination.kind === "objects" ||
     (destination.kind === "text" && (destination.format ?? (isJson && "jsonl")) === "jsonl");
   const holdsAllRows = destination.kind === "objects" && destination.holdsAllRows;
+  const rewind = destination.kind === "text" ? destination.write.rewind : undefined;
   const prepare = (context: PlanContext): Promise<Prepared> => prepareRecords(dataset, request, destination, context);
-  return runPlan(job, { dataset, query: request.query, isJsonOutput, holdsAllRows, prepare });
+  return runPlan(job, { dataset, query: request.query, isJsonOutput, holdsAllRows, rewind, prepare });
 }
 
 async function prepareRecords(

@@ -4,7 +4,7 @@ import type { Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { createGzip } from "node:zlib";
 import { invalidOption } from "../../common/errors.js";
-import { appendFile, close, fchmod, fsync, open, rename } from "../../common/files.js";
+import { appendFile, close, fchmod, fsync, ftruncate, open, rename } from "../../common/files.js";
 import { ioError } from "../../common/io-error.js";
 import { checkCompression, isGzipName } from "../../common/output-name.js";
 import { temporary, uniqueName } from "../../common/temporary.js";
@@ -18,7 +18,11 @@ const COMPRESSED_CHUNK_BYTES = 256 * 2 ** 10;
 export type Output = string | URL | Writable;
 
 /** The bytes may be overwritten once this resolves. */
-export type Write = (bytes: Uint8Array | string) => Promise<void>;
+export interface Write {
+  (bytes: Uint8Array | string): Promise<void>;
+  /** Set for a file that nobody sees until it is whole. It takes back all that was written. */
+  rewind?(): Promise<void>;
+}
 
 type Produce<Result> = (write: Write) => Promise<Result>;
 
@@ -91,16 +95,18 @@ async function replaceFile<Result>(
   const draft = join(dirname(path), `.${basename(path).slice(0, 100)}.${uniqueName()}.tmp`);
   const removeDraft = temporary(draft);
   try {
-    const file = await open(draft, "wx", existing ? OWNER_ONLY : 0o666 & widestMode).catch(failed);
+    const file = await open(draft, "ax", existing ? OWNER_ONLY : 0o666 & widestMode).catch(failed);
+    const rewinding = (write: Write): Promise<Result> =>
+      produce(Object.assign(write, { rewind: () => write("").then(() => ftruncate(file, 0).catch(failed)) }));
     const inPlaceOf = async (old: Stats, write: Write): Promise<Result> => {
       await keepOwner(file, name, old).catch(failed);
-      const result = await produce(write);
+      const result = await rewinding(write);
       await fchmod(file, old.mode & widestMode).catch(failed);
       // A crash must not leave an empty file in place of the old one, which may have been the input.
       await fsync(file).catch(failed);
       return result;
     };
-    const result = await writeFile(file, name, existing ? (write) => inPlaceOf(existing, write) : produce, close);
+    const result = await writeFile(file, name, existing ? (write) => inPlaceOf(existing, write) : rewinding, close);
     await rename(draft, path).catch(failed);
     return result;
   } finally {

@@ -1,7 +1,7 @@
 import { CastMode, CellKind, Storage } from "../../kernel/abi.js";
 import { errorAt, textOf } from "../ast.js";
 import { parseColumnName } from "../column-names.js";
-import { applyHint, toNumeric, toText } from "../convert.js";
+import { applyHint, toText } from "../convert.js";
 import { headingOf } from "../group-scope.js";
 import type { InputScope, PlanContext } from "../input-scope.js";
 import { type Item, parseNamedItems } from "../items.js";
@@ -19,13 +19,17 @@ const CELL_KINDS: Record<string, CellKind> = {
 export const EVERY_COLUMN = parseNamedItems("*", "--select");
 
 export function cellOf(given: Value, { infersTypes }: Query, { schema, isJsonOutput }: PlanContext): Cell {
-  let value = applyHint(given);
+  const value = applyHint(given);
   if (value.type === "untyped") {
     const keepsType = schema.isJson && value.cell.storage === Storage.Raw;
     const isNumeric =
-      infersTypes && isJsonOutput && !keepsType && value.steps.guess([value], ONLY_NUMBERS) === "number";
-    if (!isNumeric) return { expression: value.cell, kind: CellKind.Text };
-    value = toNumeric(value, CastMode.Strict);
+      infersTypes &&
+      isJsonOutput &&
+      !keepsType &&
+      value.steps.guess([value], ONLY_NUMBERS, CastMode.Strict) === "number";
+    return isNumeric
+      ? { expression: value.read("json_number", CastMode.Strict), kind: CellKind.Number }
+      : { expression: value.cell, kind: CellKind.Text };
   }
   return { expression: toText(value), kind: CELL_KINDS[value.type] ?? CellKind.Text };
 }

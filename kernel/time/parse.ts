@@ -1,17 +1,5 @@
 import { DayOrder, Parsed, TwelveDigits } from "../abi";
-import {
-  COLON,
-  COMMA,
-  isDigit,
-  LETTER_T,
-  lowerCase,
-  MINUS,
-  POINT,
-  SLASH,
-  SPACE,
-  UNDERSCORE,
-  ZERO,
-} from "../memory/ascii";
+import { COLON, COMMA, isDigit, LETTER_T, lowerCase, MINUS, POINT, SLASH, UNDERSCORE, ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
 import { Message } from "../memory/message";
 import { hasIsoMarks, ISO_SECOND_BYTES, isoDigits, isoFields } from "./iso";

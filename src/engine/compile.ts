@@ -1,6 +1,7 @@
 // Turns a plan into the programs of its stages.
 import type { Scan, ScanRequest } from "../formats/format.js";
 import { addWriter, type RowFormat } from "../formats/text/row-format.js";
+import { styleNumbers } from "../formats/text/use-input.js";
 import { Opcode, Storage } from "../kernel/abi.js";
 import { type Expression, partsOf } from "../kernel/expression.js";
 import { Assembler, type Program } from "../kernel/program.js";
@@ -63,7 +64,7 @@ export class Compiler {
         assembler,
         groups,
         groups.keys.map(({ value }) => value),
-        this.#rereadingMark(new Assembler(), groups),
+        this.rereading(groups).numberStyle.mark,
         [],
       );
     } else this.#addOutput(assembler, sink.kind === "write" ? [] : sink.keys);
@@ -80,10 +81,11 @@ export class Compiler {
 
   /** The pipeline that makes rows of finished groups. */
   groups({ groups, having }: AggregateSink, numericKeys: boolean[], order: SortKey[]): Program {
-    const assembler = new Assembler();
+    const { numberStyle } = this.rereading(groups);
+    const assembler = new Assembler().add(Opcode.TextStyle, [], styleNumbers(numberStyle));
     const accumulators = groups.accumulators.map((accumulator) => ({ ...accumulator, args: [] }));
     const keys = groups.keys.map(({ column }) => column);
-    addGrouping(assembler, { ...groups, accumulators }, keys, this.#rereadingMark(assembler, groups), numericKeys);
+    addGrouping(assembler, { ...groups, accumulators }, keys, numberStyle.mark, numericKeys);
     for (const { column, accumulator, statistic, detail } of groups.results)
       assembler.add(Opcode.Result, [column], [accumulator, statistic, detail]);
     addSteps(assembler, having);
@@ -94,15 +96,15 @@ export class Compiler {
     );
   }
 
+  rereading({ reread }: Groups): ReturnType<Scan["rereading"]> {
+    return this.#scan.rereading(keysOf(partsOf(reread.numbers)));
+  }
+
   #beginScan(): Assembler {
     const assembler = new Assembler();
     this.#scan.declare(assembler);
     addSteps(assembler, this.#plan.steps.list);
     return assembler;
-  }
-
-  #rereadingMark(assembler: Assembler, { reread }: Groups): string {
-    return this.#scan.declareRereading(assembler, keysOf(partsOf(reread.numbers)));
   }
 
   #addOutput(assembler: Assembler, keys: SortKey[]): void {

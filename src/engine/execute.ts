@@ -1,6 +1,5 @@
 // Runs a plan's stages. All records are read first, so that its guesses can be checked before it is finished.
 import type { Scan, ScanReport } from "../formats/format.js";
-import type { TextInput } from "../formats/text/text-plan.js";
 import { Keep, ORDINAL_OFFSET_BITS } from "../kernel/abi.js";
 import { Assembler, type Program } from "../kernel/program.js";
 import type { AggregateSink, Plan, SortSink } from "../query/plan/plan.js";
@@ -65,13 +64,13 @@ async function scanIntoRuns(
 /** Each thread sorts the records that it reads into runs; ranges of keys are then merged side by side. */
 function sort(execution: Execution, { keep }: SortSink): Promise<Pass> {
   const { offset, limit } = execution.plan;
-  const sink: Sink = { kind: "sort", keep, ...ordinalBitsOf(execution.scan.text.inputs), mostRows: offset + limit };
+  const sink: Sink = { kind: "sort", keep, ...ordinalBitsOf(execution.scan.inputs), mostRows: offset + limit };
   return scanIntoRuns(execution, sink, (runs, space) =>
     writeSorted(execution, runs, space, keep === Keep.All ? keep : Keep.First),
   );
 }
 
-function ordinalBitsOf(inputs: TextInput[]): { inputBits: number; offsetBits: number } {
+function ordinalBitsOf(inputs: Scan["inputs"]): { inputBits: number; offsetBits: number } {
   const longest = inputs.reduce((most, { end }) => Math.max(most, end), 1);
   // A stream's length is not known, so its offsets take all the bits there are.
   return {
@@ -99,7 +98,7 @@ async function writeSorted(execution: Execution, runs: Run[], space: RunSpace, k
  * rows side by side. An order other than the keys' sends those rows through runs once more.
  */
 function aggregate(execution: Execution, sink: AggregateSink): Promise<Pass> {
-  const { job, plan, scan, compiler } = execution;
+  const { job, plan, compiler } = execution;
   const { keys } = sink.groups;
   return scanIntoRuns(execution, { kind: "aggregate", keyCount: keys.length }, async (saved, space) => {
     const numericKeys = keys.map((_, key) => saved.every((run) => run.numericKeys[key]));
@@ -107,8 +106,7 @@ function aggregate(execution: Execution, sink: AggregateSink): Promise<Pass> {
     const program = compiler.groups(sink, numericKeys, order);
     if (program.patterns.length > 0) job.workspace.spareCaller();
     const runs = await inOneOrder(job, saved, numericKeys, program, space);
-    const { dialect } = scan.text.inputs.find(({ isEmpty }) => !isEmpty) ?? scan.text.inputs[0];
-    const stage = { program, source: { kind: "groups", input: { dialect } }, space } as const;
+    const stage = { program, source: { kind: "groups", input: compiler.rereading(sink.groups).input }, space } as const;
     if (order.length === 0)
       return (await mergeRuns(job.workspace, runs, { ...stage, sink: { kind: "write" } }, rowsOf(execution))).rowCount;
     const sorting: Sink = {

@@ -1,11 +1,7 @@
 // Runs a plan on what its inputs' samples suggest. When the records disprove a guess, the job is planned again.
-import { failureError, suspectOf } from "../formats/bad-records/record-errors.js";
-import { readRejects } from "../formats/bad-records/rejects.js";
-import { describeSkippedLines, firstSkipped } from "../formats/bad-records/skipped.js";
-import type { Dataset, Scan, ScanReport } from "../formats/format.js";
+import { suspectOf } from "../formats/bad-records/record-errors.js";
+import type { Dataset, Scan } from "../formats/format.js";
 import type { RowOutput } from "../formats/row-output.js";
-import { widestModeFor } from "../io/output/permissions.js";
-import { type Write, writeOutput } from "../io/output/write-output.js";
 import type { Evidence } from "../kernel/evidence.js";
 import type { PlanContext } from "../query/input-scope.js";
 import type { Plan } from "../query/plan/plan.js";
@@ -16,6 +12,7 @@ import { type Execution, type Pass, readRecords, surveyRecords } from "./execute
 import { HeldOutput } from "./held-output.js";
 import type { Job } from "./job.js";
 import { Proof } from "./proof.js";
+import { accountForSkipped } from "./skipped.js";
 
 export interface Summary {
   /** The rows that were written, or checked. */
@@ -108,7 +105,7 @@ class Attempt {
     }
     if (await this.#isDisproved(pass)) return undefined;
     for (const notice of proof.notices()) this.#job.settings.onNotice?.(notice);
-    const skippedCount = await this.#accountForSkipped(pass.reports);
+    const skippedCount = await accountForSkipped(this.#job, this.#execution.scan, pass.reports);
     await this.#held.release();
     const rowCount = await pass.finish();
     await this.#output.end();
@@ -161,32 +158,5 @@ class Attempt {
     if (misreading && !this.#canRestart) throw misreading;
     if (!misreading) this.#execution.scan.checkSeen(proof.unseenColumns(evidence));
     return misreading !== undefined;
-  }
-
-  /** Tells the user how many records were skipped, and writes them out if they are wanted. */
-  async #accountForSkipped(reports: ScanReport[]): Promise<number> {
-    const { settings, sources, workspace } = this.#job;
-    const skipped = reports.map((report) => report.skipped);
-    const count = skipped.reduce((sum, { recordCount }) => sum + recordCount, 0);
-    if (count > 0 && reports.every(({ evidence }) => evidence.acceptedCount === 0)) {
-      const first = firstSkipped(skipped);
-      const advice = count === 1 ? "it is the only record" : `all ${count} records are bad, so none is left to work on`;
-      throw failureError({ ...first, advice }, sources[first.input].name);
-    }
-    if (count > 0) {
-      const where = settings.rejects === undefined ? "" : `, kept in ${settings.rejects}`;
-      const message = `skipped ${count} bad ${count === 1 ? "record" : "records"}${where}${describeSkippedLines(skipped, sources)}`;
-      settings.onNotice?.({ kind: "skipped-records", count, message });
-    }
-    if (settings.rejects === undefined) return count;
-    const copy = async (write: Write): Promise<void> => {
-      const logs = reports.flatMap(({ rejects }) => rejects ?? []);
-      for (const bytes of readRejects(logs, this.#execution.scan.text.inputs)) await write(bytes);
-    };
-    await writeOutput(settings.rejects, copy, {
-      signal: workspace.signal,
-      widestMode: widestModeFor(sources.map(({ stats }) => stats)),
-    });
-    return count;
   }
 }

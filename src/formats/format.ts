@@ -1,5 +1,6 @@
 // What the engine needs of an input format. On the calling thread it gives a schema and splits; on any thread it reads
 // splits into the kernel's batches.
+import { MillraceError } from "../common/errors.js";
 import type { Evidence } from "../kernel/evidence.js";
 import type { Expression } from "../kernel/expression.js";
 import type { Kernel } from "../kernel/kernel.js";
@@ -8,7 +9,7 @@ import type { Schema } from "../query/schema.js";
 import type { Failure } from "./bad-records/record-errors.js";
 import type { RejectLog } from "./bad-records/rejects.js";
 import type { Skipped } from "./bad-records/skipped.js";
-import type { TextPlan } from "./text/text-plan.js";
+import type { InputSetup, NumberStyle, TextPlan } from "./text/text-plan.js";
 
 /** A job's inputs, once the first has shown its columns. */
 export interface Dataset {
@@ -34,14 +35,16 @@ export interface Scan {
   readonly columnNames: string[];
   /** About how much there is to read; infinite when a stream has not shown its end. */
   readonly bytes: number;
-  /** Set for text, which can also be read in order, or in ranges on a cluster. */
-  readonly text: TextPlan;
+  /** For each input: the offset at which its records end, and what must go above them in a file of rejects. */
+  readonly inputs: { end: number; headerBytes: Uint8Array | undefined }[];
+  /** Set for text, which alone can also be merged, or read in ranges on a cluster. */
+  readonly text?: TextPlan;
   /** Whether it has guessed how values are written. */
   readonly hasGuesses: boolean;
   /** Begins a program with its columns. */
   declare(assembler: Assembler): void;
-  /** Readies a program to read those of the inputs' values that finished groups hold. Returns their decimal mark. */
-  declareRereading(assembler: Assembler, numbers: Set<string>): string;
+  /** How finished groups read the inputs' values that they hold. `numbers` has the keys of those that are numbers. */
+  rereading(numbers: Set<string>): { numberStyle: NumberStyle; input: InputSetup };
   split(options: SplitOptions): Splits;
   /** Takes what all records have shown. Returns whether the next scan will read some values differently. */
   revise(evidence: Evidence[]): boolean;
@@ -101,3 +104,8 @@ export interface ScanReport {
 }
 
 export type SplitReader = (kernel: Kernel, setup: never, part: ReaderPart, output?: SplitOutput) => Promise<ScanReport>;
+
+export function requireText({ text }: Scan, job: string): TextPlan {
+  if (text) return text;
+  throw new MillraceError("UNSUPPORTED_INPUT", `${job} reads only text files`);
+}

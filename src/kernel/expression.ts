@@ -51,7 +51,8 @@ export class Interner {
     let id = this.#known.get(expression);
     if (id !== undefined) return id;
     const { routine, storage, args, settings, text, pattern } = expression;
-    const key = JSON.stringify([routine, storage, args.map((arg) => this.idOf(arg)), settings, text, pattern]);
+    const detail = typeof text === "string" && !pattern ? text : JSON.stringify([text, pattern]);
+    const key = `${routine} ${storage} ${args.map((arg) => this.idOf(arg))} ${settings} ${detail}`;
     id = this.#ids.get(key) ?? this.#ids.size;
     this.#ids.set(key, id);
     this.#known.set(expression, id);

@@ -2,7 +2,7 @@
 import { CastMode } from "../kernel/abi.js";
 import { addCounts } from "../kernel/evidence.js";
 import type { Expression } from "../kernel/expression.js";
-import { applyHint, convert, looksLikeNumber, nounOf, toPresentText, toText } from "./convert.js";
+import { convert, looksLikeNumber, nounOf, toPresentText, toText } from "./convert.js";
 import { BESIDE_TIME, ORDER } from "./kinds.js";
 import { changeCase, firstWhere, isMissing } from "./routines.js";
 import {
@@ -106,6 +106,5 @@ export function choose(conditions: Expression[], values: Value[]): Value {
 }
 
 export function testMissing(value: Value): Expression {
-  const known = applyHint(value);
-  return isMissing("expression" in known ? known.expression : toPresentText(known, false));
+  return isMissing("expression" in value ? value.expression : toPresentText(value, false));
 }

@@ -79,12 +79,16 @@ async function prepareRecords(
   const isCopied = query.select === undefined && takesOwnFormat(destination, context.schema.isJson);
   let [plan, scan] = await planFor(isCopied ? undefined : (query.select ?? EVERY_COLUMN), false);
   if (destination.kind !== "none") {
-    if (query.select?.some(({ star }) => star) ?? true) checkSameColumns(scan.text.inputs);
-    if (query.select === undefined && scan.text.inputs.some(({ isLikeFirst }) => !isLikeFirst))
+    if (query.select?.some(({ star }) => star) ?? true) checkSameColumns(scan.inputs);
+    if (query.select === undefined && scan.inputs.some(({ isLikeFirst }) => !isLikeFirst))
       [plan, scan] = await planFor(EVERY_COLUMN, true);
-    checkSameDecimalMarks(scan.text.inputs);
+    const written = plan.projection && new Set(plan.projection.cells.map(({ expression }) => expression.text));
+    checkSameDecimalMarks(
+      scan.inputs,
+      scan.columns.flatMap(({ text }, place) => (written?.has(text) === false ? [] : place)),
+    );
   }
-  const { inputs } = scan.text;
+  const { inputs } = scan;
   const lineEnd = await keepBytes(inputs, sources, model);
   for (const input of inputs) {
     if (!isCopied || destination.kind === "none") input.mode = isCopied ? RecordMode.None : RecordMode.Cells;

@@ -1,6 +1,6 @@
 import { throwIfAborted } from "../../common/errors.js";
 import { ScratchFile } from "../../common/scratch-file.js";
-import type { ScanReport } from "../../formats/format.js";
+import { requireText, type ScanReport } from "../../formats/format.js";
 import { withDescriptors } from "../../formats/text/cursor/input-text.js";
 import type { TextInput } from "../../formats/text/text-plan.js";
 import { recordsText } from "../../formats/text/totals-row.js";
@@ -31,14 +31,15 @@ export async function runMerge(
   const { job, scan } = execution;
   const { workspace, settings } = job;
   const { offset, limit } = execution.plan;
-  const { inputs, chunkBytes } = scan.text;
+  const plan = requireText(scan, "a merge");
+  const { inputs, chunkBytes } = plan;
   await spoolExcess(job, inputs);
   const canCut = windowMs === 0 && offset === 0 && limit === Infinity && inputs.every(({ path }) => path !== undefined);
   const threads = canCut ? workspace.threadsFor(scan.bytes) : 0;
   const inputBudget = threadBudget(workspace, threads) / inputs.length;
   const cachedBytes = Math.max(ALL_PIECES_BYTES / inputs.length, LEAST_PIECE_BYTES);
   const rest: Omit<MergeSetup, "descriptors"> = {
-    plan: scan.text,
+    plan,
     pieceBytes: Math.ceil(Math.min(chunkBytes / 2, cachedBytes, Math.max(inputBudget / 8, 512))),
     windowBytes: windowMs > 0 ? Math.min(Math.max(inputBudget / 4, MAX_RECORD_BYTES), LARGEST_WINDOW_BYTES) : undefined,
     isByTime: keys[0].kind === KeyKind.Time && !keys[0].descending && !keys[0].other,

@@ -4,7 +4,7 @@ import { Change } from "../../common/change.js";
 import { MillraceError } from "../../common/errors.js";
 import { failureError } from "../../formats/bad-records/record-errors.js";
 import { shiftLines } from "../../formats/bad-records/skipped.js";
-import type { Scan, SplitOptions } from "../../formats/format.js";
+import { requireText, type Scan, type SplitOptions } from "../../formats/format.js";
 import type { RangePart, RangeReport } from "../../formats/text/scan/scan-range.js";
 import type { TextPlan } from "../../formats/text/text-plan.js";
 import type { Source } from "../../io/input/source.js";
@@ -28,11 +28,12 @@ interface Range extends Omit<RangePart, "inlineBytes"> {
 /** Reads the inputs in large ranges. Returns the outcomes in input order, or throws the first bad record's error. */
 export async function scanInRanges(
   job: Job,
-  { text }: Scan,
+  scan: Scan,
   { program, sink, space }: Pick<Stage, "program" | "sink" | "space">,
   options: SplitOptions,
 ): Promise<Outcome[]> {
   const { workspace, sources } = job;
+  const text = requireText(scan, "a cluster");
   refuseStreams(sources);
   const totalBytes = sources.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0);
   const fresh = cutRanges(job, text, totalBytes);

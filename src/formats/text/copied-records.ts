@@ -26,8 +26,8 @@ export function checkSameColumns(inputs: TextInput[]): void {
 }
 
 /** Cells keep their text, and whoever read the output would take `1,234` from one of the inputs for a thousand times more. */
-export function checkSameDecimalMarks(inputs: TextInput[]): void {
-  for (const column of inputs[0].fields.keys()) {
+export function checkSameDecimalMarks(inputs: TextInput[], columns: number[]): void {
+  for (const column of columns) {
     const [point, comma] = [".", ","].map((mark) =>
       inputs.find(({ styles }) => styles?.[column]?.mark === mark && (mark === "," || isProved(styles[column]))),
     );

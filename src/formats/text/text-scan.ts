@@ -31,6 +31,7 @@ export class TextScan implements Scan {
   readonly columns: Expression[];
   readonly columnNames: string[];
   readonly bytes: number;
+  readonly inputs: TextInput[];
   readonly text: TextPlan;
   readonly hasGuesses: boolean;
   readonly #dataset: Owner;
@@ -42,6 +43,7 @@ export class TextScan implements Scan {
     const { chunkBytes, skipsBadRecords, encoding, decimal } = settings;
     [this.#dataset, this.columns, this.#jsonPaths, this.bytes] = [dataset, request.columns, jsonPaths, bytes];
     this.columnNames = request.columns.map(({ text }) => schema.byKey(text as string).name);
+    this.inputs = inputs;
     this.text = { inputs, chunkBytes, skipsBadRecords, encoding };
     const known = provedMarks.get(COMPUTED_TEXT);
     this.#computedStyle =
@@ -57,19 +59,17 @@ export class TextScan implements Scan {
     for (const [place, column] of this.columns.entries()) declareColumn(assembler, column, this.#jsonPaths[place]);
   }
 
-  declareRereading(assembler: Assembler, numbers: Set<string>): string {
+  rereading(numbers: Set<string>): ReturnType<Scan["rereading"]> {
     const reread = this.marksOf((column) => numbers.has(column.text as string));
     const [mark, ...others] = reread.length > 0 ? reread : this.marksOf(() => true);
     const style = this.#computedStyle.isGuess && mark && others.length === 0 ? provedStyle(mark) : this.#computedStyle;
-    assembler.add(Opcode.TextStyle, [], styleNumbers(style));
-    return style.mark;
+    const { dialect } = this.inputs.find(({ isEmpty }) => !isEmpty) ?? this.inputs[0];
+    return { numberStyle: style, input: { dialect } };
   }
 
   /** The decimal marks that some of the columns are known to have, in any input. */
   marksOf(isWanted: (column: Expression) => boolean): DecimalMark[] {
-    const styles = this.text.inputs.flatMap(({ styles = [] }) =>
-      styles.filter((_, place) => isWanted(this.columns[place])),
-    );
+    const styles = this.inputs.flatMap(({ styles = [] }) => styles.filter((_, place) => isWanted(this.columns[place])));
     return [
       ...new Set(styles.flatMap((style) => (style && (isProved(style) || style.mark === ",") ? style.mark : []))),
     ];
@@ -87,7 +87,7 @@ export class TextScan implements Scan {
     for (const { textMarks, marks } of all) {
       add(COMPUTED_TEXT, this.#computedStyle, textMarks);
       for (const { input, column, evidence } of marks)
-        add(markKey(input, this.columns[column]), this.text.inputs[input].styles?.[column], evidence);
+        add(markKey(input, this.columns[column]), this.inputs[input].styles?.[column], evidence);
     }
     const { provedMarks } = this.#dataset;
     const knownCount = provedMarks.size;
@@ -100,7 +100,7 @@ export class TextScan implements Scan {
 
   /** A JSON path that no record at all has is a slip of the pen. */
   checkSeen([unseen]: number[]): void {
-    const { inputs } = this.text;
+    const { inputs } = this;
     const names = this.#dataset.model.json?.names ?? [];
     if (
       unseen === undefined ||

@@ -61,7 +61,7 @@ export function declareColumn(assembler: Assembler, column: Expression, jsonPath
 export function checkNoStrayKey(kernel: Kernel, { name: file, dialect }: TextInput): void {
   const key = dialect.syntax === "jsonl" ? kernel.take(List.StrayKey).toString("utf8", 0, 100) : "";
   if (key === "") return;
-  const advice = "name the columns with --select, or keep whole records with --format jsonl";
+  const advice = "name the columns with --select, or write whole records as JSON Lines";
   const message = `${file} has the key ${key}, which the first records lack, so it has no column: ${advice}`;
   throw new MillraceError("UNSUPPORTED_INPUT", message, { position: { file } });
 }

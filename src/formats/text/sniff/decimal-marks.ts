@@ -58,9 +58,9 @@ export function findNumberStyles(
   );
   const unproved = unprovedStyle(layout);
   const hasSemicolons = layout.dialect.delimiter === ";";
+  const used = marksOf(votes);
   let borrowed: NumberStyle | undefined;
   const borrow = (isDoubtful: boolean): NumberStyle => {
-    const used = marksOf(votes);
     if (used.length === 0 && !isDoubtful && !hasSemicolons) return unproved;
     const marks = used.length > 0 ? used : marksOf(otherAmounts(layout).map((cells) => countVotes(probe, cells)));
     // Unless the job reads it as a number, `38,40` may be a list. It is then enough to raise a doubt, and no more.

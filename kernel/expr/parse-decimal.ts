@@ -103,7 +103,9 @@ class DecimalParser {
 
   private readRare(row: u32): void {
     const result = this.result;
-    if (!readNumeral(this.source, row, this.mode, this.result)) return;
+    const source = this.source;
+    const mode = this.mode;
+    if (!inline.always(readNumeral(source, row, mode, result))) return;
     if (numeral.decimals <= MAX_SCALE) result.scale = max(result.scale, numeral.decimals);
     result.setNumeralAtScale(row, numeral);
   }

@@ -1,10 +1,11 @@
 // The casts that read fields as texts, times and booleans.
 import { Parsed, RecordError, Storage, Syntax, TextFlag } from "../abi";
 import { Cell, cell } from "../format/cell";
-import { BACKSLASH, HASH, isBlank, LETTER_N, lowerCase, QUOTE, spells } from "../memory/ascii";
+import { BACKSLASH, HASH, isBlank, LETTER_N, lowerCase, QUOTE, SPACE, spells } from "../memory/ascii";
 import { headMask } from "../memory/bytes";
 import { isUtf8 } from "../memory/utf8";
-import { NOT_PLAIN_ISO, parsePlainIso } from "../time/iso";
+import { zone } from "../time/calendar";
+import { NOT_PLAIN_ISO, parseIsoMinute, parseIsoRest } from "../time/iso";
 import { parseTime, TimeStyle, time, USUAL_SPELLINGS } from "../time/parse";
 import { Batch } from "../vector/batch";
 import { leftRows, rowAt, setRowAt } from "../vector/row-list";
@@ -17,6 +18,7 @@ import { isCastError } from "./parse-decimal";
 const LONGEST_MISSING_WORD: usize = 4;
 /** Past the end of the year 9999. */
 const LATEST_SECOND: f64 = 2.6e11;
+const CAPITAL_Z: u8 = 0x5a;
 
 /** Its setting holds TextFlags. */
 define("parse_text", (call: Expression, batch: Batch): void => {
@@ -26,9 +28,10 @@ define("parse_text", (call: Expression, batch: Batch): void => {
   for (let index: u32 = 0; index < count; index++) readText(source, rowAt(leftRows, index), flags, call.result);
 });
 
-/** Copies every span, less JSON's quotes, and returns how many rows it left because that may not be their text. */
+/** Copies every span, less any quotes, and returns how many rows it left because that may not be their text. */
 function copyPlainTexts(source: Vector, flags: i32, rowCount: u32, texts: usize): u32 {
   const isJson = source.dialect.syntax === Syntax.JsonLines;
+  const hasQuotes = usize(isJson || source.dialect.quoting);
   const dropsWords = isJson || (flags & (TextFlag.DropsNulls | TextFlag.DropsMissingWords)) !== 0;
   const isOwnText = flags === (TextFlag.KeepsSpaces | TextFlag.AllowsBytes) && source.dialect.syntax === Syntax.Lines;
   const stride = source.stride;
@@ -36,7 +39,7 @@ function copyPlainTexts(source: Vector, flags: i32, rowCount: u32, texts: usize)
   let count: u32 = 0;
   for (let row: u32 = 0, spans = source.values; row < rowCount; row++, spans += stride) {
     const span = load<u64>(spans);
-    const quoteLength = usize(isJson && load<u8>(spanStart(span)) === QUOTE);
+    const quoteLength = hasQuotes & usize(load<u8>(spanStart(span)) === QUOTE);
     const start = spanStart(span) + quoteLength;
     const end = spanEnd(span) - quoteLength;
     const mayBeMissing = dropsWords && inline.always(mayBeMissingWord(start, end));
@@ -54,17 +57,20 @@ function mayBeMissingWord(start: usize, end: usize): bool {
   );
 }
 
-/** Whether it is ASCII with no escape in it, and no quote or blank at either end. */
+/** Whether it is ASCII with no escape or quote in it, and no blank at either end. */
 function isPlainText(start: usize, end: usize): bool {
-  const backslash = i8x16.splat(BACKSLASH);
-  let at = start;
   let odd = i8x16.splat(0);
-  for (; at + 16 < end; at += 16) odd = v128.or(odd, v128.or(v128.load(at), i8x16.eq(v128.load(at), backslash)));
-  const last = v128.and(v128.load(at), headMask(end - at));
-  odd = v128.or(odd, v128.or(last, i8x16.eq(last, backslash)));
+  let at = start;
+  for (; at + 16 < end; at += 16) odd = v128.or(odd, inline.always(markOdd(v128.load(at))));
+  odd = v128.or(odd, v128.and(inline.always(markOdd(v128.load(at))), headMask(end - at)));
   return (
-    (u32(load<u8>(start) > QUOTE) & u32(load<u8>(end - 1) > QUOTE) & u32(!v128.any_true(i8x16.shr_u(odd, 7)))) !== 0
+    (u32(load<u8>(start) > SPACE) & u32(load<u8>(end - 1) > SPACE) & u32(!v128.any_true(i8x16.shr_u(odd, 7)))) !== 0
   );
+}
+
+/** Sets the top bit of each byte that is not so. */
+function markOdd(bytes: v128): v128 {
+  return v128.or(bytes, v128.or(i8x16.eq(bytes, i8x16.splat(BACKSLASH)), i8x16.eq(bytes, i8x16.splat(QUOTE))));
 }
 
 function readText(source: Vector, row: u32, flags: i32, result: Vector): void {
@@ -94,16 +100,10 @@ define("parse_time", (call: Expression, batch: Batch): void => {
   const style = styleOf(call, batch);
   // Computed text need not be spelt as the input's times are.
   const hasSecondTry = source.storage === Storage.Text && call.text.length === 0 && style.pattern.length > 0;
-  // Setting a row may change the scale of those before it, so the rest follow in order.
-  const plainCount: u32 = style.pattern.length > 0 ? 0 : readPlainTimes(source, batch.rowCount, result);
-  for (let row = plainCount; row < batch.rowCount; row++) {
+  for (let row: u32 = 0; row < batch.rowCount; row++) {
+    if (style.pattern.length === 0) row = readPlainTimes(source, row, batch.rowCount, result);
+    if (row === batch.rowCount) break;
     const span = source.at(row);
-    const instant =
-      style.pattern.length > 0 ? NOT_PLAIN_ISO : plainTimeOf(span, source.dialect.syntax === Syntax.JsonLines, 3);
-    if (instant !== NOT_PLAIN_ISO) {
-      result.setScaled(row, instant % 1000 === 0 ? instant / 1000 : instant, instant % 1000 === 0 ? 0 : 3);
-      continue;
-    }
     cell.set(spanStart(span), spanEnd(span));
     const isPlain =
       cell.length > LONGEST_MISSING_WORD && load<u8>(cell.start) > QUOTE && !isBlank(load<u8>(cell.end - 1));
@@ -116,26 +116,38 @@ define("parse_time", (call: Expression, batch: Batch): void => {
   }
 });
 
-/** Reads rows for as long as they are plain ISO times that fit the result's scale, and returns how many. */
-function readPlainTimes(source: Vector, rowCount: u32, result: Vector): u32 {
+/** Reads on for as long as rows are ISO times that fit the result's scale, with no zone but `Z`. Returns where it stopped. */
+function readPlainTimes(source: Vector, row: u32, rowCount: u32, result: Vector): u32 {
   const scale = result.scale;
-  if (scale !== 0 && scale !== 3) return 0;
-  const isJson = source.dialect.syntax === Syntax.JsonLines;
+  if (scale !== 0 && scale !== 3) return row;
+  const unit: i64 = scale === 0 ? 1 : 1000;
+  const hasQuotes = usize(source.dialect.syntax === Syntax.JsonLines);
+  const values = source.values;
   const stride = source.stride;
   const times = result.own;
-  let row: u32 = 0;
-  for (let spans = source.values; row < rowCount; row++, spans += stride) {
-    const instant = inline.always(plainTimeOf(load<u64>(spans), isJson, scale));
-    if (instant === NOT_PLAIN_ISO) break;
-    store<i64>(times + (row << 3), instant);
+  const isZoneUtc = zone.isUtc;
+  // Times in order mostly share their minute with the one before.
+  let minuteText = i8x16.splat(0);
+  let minute = NOT_PLAIN_ISO;
+  let wasUtc = false;
+  result.bound = max(result.bound, LATEST_SECOND * <f64>unit);
+  for (; row < rowCount; row++) {
+    const span = load<u64>(values + row * stride);
+    const quoteLength = hasQuotes & usize(load<u8>(spanStart(span)) === QUOTE);
+    const start = spanStart(span) + quoteLength;
+    const end = spanEnd(span) - quoteLength;
+    const isUtc = load<u8>(end - 1) === CAPITAL_Z;
+    const rest = inline.always(parseIsoRest(start, end - start - usize(isUtc), scale));
+    if (rest < 0) break;
+    if (v128.any_true(v128.xor(v128.load(start), minuteText)) || isUtc !== wasUtc) {
+      minute = inline.always(parseIsoMinute(start, isUtc || isZoneUtc));
+      minuteText = v128.load(start);
+      wasUtc = isUtc;
+    }
+    if (minute === NOT_PLAIN_ISO) break;
+    store<i64>(times + (row << 3), minute * unit + rest);
   }
-  result.bound = scale === 0 ? LATEST_SECOND : LATEST_SECOND * 1000;
   return row;
-}
-
-function plainTimeOf(span: u64, isJson: bool, scale: i32): i64 {
-  const quoteLength = usize(isJson && load<u8>(spanStart(span)) === QUOTE);
-  return inline.always(parsePlainIso(spanStart(span) + quoteLength, spanLength(span) - 2 * quoteLength, scale));
 }
 
 function styleOf(call: Expression, batch: Batch): TimeStyle {

@@ -1,18 +1,6 @@
 import { Syntax } from "../abi";
 import { printComposed } from "../host";
-import {
-  BACKSLASH,
-  HASH,
-  isBlank,
-  isLetter,
-  LETTER_A,
-  LETTER_N,
-  lowerCase,
-  QUOTE,
-  SLASH,
-  skipBlanks,
-  spells,
-} from "../memory/ascii";
+import { BACKSLASH, isBlank, LETTER_N, QUOTE, skipBlanks, spells } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
 import { findByte, firstSetLane, hasByteFrom } from "../memory/bytes";
 import { Dialect } from "../vector/dialect";
@@ -70,14 +58,6 @@ export class Cell {
   /** Whether the text is `\N`, as databases write null. */
   @inline static isNullMark(start: usize, end: usize): bool {
     return end - start === 2 && load<u16>(start) === 0x4e5c;
-  }
-
-  /** Whether text may be one of those below, as far as its first bytes tell. */
-  @inline static startsLikeMissing(at: usize): bool {
-    const first = load<u8>(at);
-    if (lowerCase(first) !== LETTER_N) return first === BACKSLASH || first === HASH;
-    const isNa = lowerCase(load<u8>(at, 1)) === LETTER_A && !isLetter(load<u8>(at, 2));
-    return isNa || load<u8>(at, 1) === SLASH || spells(at, at + 3, "nan") || spells(at, at + 4, "null");
   }
 
   /** Whether the text stands for no value among numbers or times. */

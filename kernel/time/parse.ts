@@ -2,7 +2,7 @@ import { DayOrder, Parsed, TwelveDigits } from "../abi";
 import { COLON, COMMA, isDigit, LETTER_T, lowerCase, MINUS, POINT, SLASH, UNDERSCORE, ZERO } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
 import { Message } from "../memory/message";
-import { hasIsoMarks, ISO_SECOND_BYTES, isoDigits, isoFields } from "./iso";
+import { ISO_SECOND_BYTES, isoFields, isoSecond } from "./iso";
 import { PatternMatch, takePattern } from "./pattern";
 import { NONE, TimeText } from "./time-text";
 
@@ -81,16 +81,15 @@ function resolve(matched: bool): Parsed {
 
 function takeIsoDateAndClock(): bool {
   const at = time.at;
-  if (time.end - at < ISO_SECOND_BYTES || !hasIsoMarks(at)) return false;
-  const digits = isoDigits(at);
-  if (v128.any_true(i8x16.gt_u(digits, i8x16.splat(9)))) return false;
-  const pairs = isoFields(digits);
+  const pairs = isoFields(at);
+  const second = isoSecond(at);
+  if (time.end - at < ISO_SECOND_BYTES || i16x8.extract_lane_s(pairs, 0) < 0 || second < 0) return false;
   time.year = <i32>i16x8.extract_lane_u(pairs, 0) * 100 + i16x8.extract_lane_u(pairs, 1);
   time.month = i16x8.extract_lane_u(pairs, 2);
   time.day = i16x8.extract_lane_u(pairs, 3);
   time.hour = i16x8.extract_lane_u(pairs, 4);
   time.minute = i16x8.extract_lane_u(pairs, 5);
-  time.second = i16x8.extract_lane_u(pairs, 6);
+  time.second = second;
   time.at = at + ISO_SECOND_BYTES;
   return true;
 }

@@ -49,20 +49,23 @@ const ZONE_NAMES: StaticArray<string> = [
 const ZONE_HOURS: StaticArray<i8> = [-8, -7, -7, -6, -5, -5, -4, 1, 2, 2, 3, 3, 8, 8, 9, 9, 10, 11, 12, 13];
 export const NONE = -1;
 
-/** The first three letters of each month and weekday, as a u32 each. */
-const NAME_STARTS = memory.data(20 << 2, 16);
+/** By the hash of three letters: whether the name of a month or a weekday may start with them. */
+const NAME_STARTS = memory.data(256);
 for (let index = 0; index < MONTHS.length + WEEKDAYS.length; index++) {
   const name = index < MONTHS.length ? MONTHS[index] : WEEKDAYS[index - MONTHS.length];
-  store<u32>(NAME_STARTS + (index << 2), name.charCodeAt(0) | (name.charCodeAt(1) << 8) | (name.charCodeAt(2) << 16));
+  store<bool>(
+    NAME_STARTS + hashOfThree(name.charCodeAt(0) | (name.charCodeAt(1) << 8) | (name.charCodeAt(2) << 16)),
+    true,
+  );
 }
 
-/** Whether text starts as the name of a month or a weekday does, which tells most words from times at once. */
-export function startsLikeName(at: usize): bool {
-  const letters = i32x4.splat((load<u32>(at) | 0x202020) & 0xffffff);
-  let found = i32x4.eq(letters, v128.load(NAME_STARTS));
-  for (let offset: usize = 16; offset < 80; offset += 16)
-    found = v128.or(found, i32x4.eq(letters, v128.load(NAME_STARTS + offset)));
-  return v128.any_true(found);
+function hashOfThree(letters: u32): u32 {
+  return (((letters << 8) | 0x20202000) * 0x9e3779b1) >> 24;
+}
+
+/** Whether text may start as the name of a month or a weekday does. This tells most words from times at once. */
+export function mayStartName(at: usize): bool {
+  return load<bool>(NAME_STARTS + inline.always(hashOfThree(load<u32>(at))));
 }
 
 /** A place in a time's text, and the fields taken so far. A `take` that fails leaves the place where it was. */

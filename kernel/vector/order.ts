@@ -25,7 +25,13 @@ export function orderPrefix(vector: Vector, row: u32): i64 {
   if (vector.storage === Storage.Decimal) return packDecimal(vector, row);
   const value = vector.at(row);
   if (vector.storage === Storage.Double) return value ^ ((value >> 63) >>> 1);
-  return inline.always(wordAt(spanStart(value), <u32>spanLength(value))) ^ i64.MIN_VALUE;
+  return inline.always(textPrefix(value));
+}
+
+export function textPrefix(span: u64): i64 {
+  const start = spanStart(span);
+  const length = <u32>spanLength(span);
+  return inline.always(wordAt(start, length)) ^ i64.MIN_VALUE;
 }
 
 /** Negative, zero or positive. The vectors have the same storage. */

@@ -4,7 +4,8 @@ import { compareBytes } from "../../memory/bytes";
 import { numeral } from "../../number/numeral";
 import { readNumberKey } from "../../order/keys";
 import { Batch } from "../../vector/batch";
-import { orderPrefix, pushDecimalKey } from "../../vector/order";
+import { orderPrefix, pushDecimalKey, textPrefix } from "../../vector/order";
+import { leftRows, rowAt, setRowAt } from "../../vector/row-list";
 import { spanLength, spanStart } from "../../vector/span";
 import { Vector } from "../../vector/vector";
 import { Accumulator, groupOfRow } from "./accumulator";
@@ -39,23 +40,56 @@ export class Pick extends Accumulator {
   }
 
   update(batch: Batch, rowGroups: usize): void {
-    const records = batch.recordSpans();
     const order = this.order;
+    if (order) this.updateByOrder(batch, rowGroups, order);
+    else this.updateByPlace(batch, rowGroups);
+  }
+
+  private updateByOrder(batch: Batch, rowGroups: usize, order: Vector): void {
+    const flip = <i64>this.direction >> 1;
+    const offset = this.offset;
+    const rows = leftRows;
+    let count: u32 = 0;
+    for (let row: u32 = 0, rowCount = batch.rowCount; row < rowCount; row++) {
+      const state = changetype<State>(changetype<usize>(groupOfRow(rowGroups, row)) + offset);
+      const span = order.at(row);
+      const isText = order.storage === Storage.Text;
+      setRowAt(rows, count, row);
+      count += u32(!isText || (inline.always(textPrefix(span)) ^ flip) <= state.rank);
+    }
+    // From the end where the wanted values are likely, so that few rows win.
+    for (let index: u32 = this.direction === GREATEST ? count - 1 : 0; index < count; index += this.direction) {
+      const row = rowAt(rows, index);
+      if (order.isMissing(row)) continue;
+      const state = changetype<State>(this.stateOf(groupOfRow(rowGroups, row)));
+      const rank = inline.always(orderPrefix(order, row)) ^ flip;
+      if (rank <= state.rank && !this.presence.isMissing(row))
+        this.offerRow(state, rank, batch.ordinalOf(batch.recordSpans().at(row)), row);
+    }
+  }
+
+  private updateByPlace(batch: Batch, rowGroups: usize): void {
+    const records = batch.recordSpans();
     const rowCount = batch.rowCount;
     const flip = <i64>this.direction >> 1;
-    // From the wanted end, where that is known or likely, so that few rows win.
+    let decided: Group | null = null;
     for (let row: u32 = this.direction === GREATEST ? rowCount - 1 : 0; row < rowCount; row += this.direction) {
-      if (order && order.isMissing(row)) continue;
-      const state = changetype<State>(this.stateOf(groupOfRow(rowGroups, row)));
+      const group = groupOfRow(rowGroups, row);
+      if (group === decided || this.presence.isMissing(row)) continue;
+      decided = group;
+      const state = changetype<State>(this.stateOf(group));
       const ordinal = batch.ordinalOf(records.at(row));
-      const rank = (order ? inline.always(orderPrefix(order, row)) : <i64>ordinal ^ i64.MIN_VALUE) ^ flip;
-      if (rank <= state.rank && !this.presence.isMissing(row)) this.offerRow(state, rank, ordinal, row);
+      const rank = <i64>ordinal ^ i64.MIN_VALUE ^ flip;
+      if (rank <= state.rank) this.offerRow(state, rank, ordinal, row);
     }
   }
 
   private offerRow(state: State, rank: i64, ordinal: u64, row: u32): void {
     const order = this.order;
     const values = this.values;
+    // Texts that share their first bytes with the best are common, and most of them lose.
+    const text = order && order.storage === Storage.Text ? order.at(row) : 0;
+    if (text !== 0 && !this.wins(state, rank, ordinal, spanStart(text), spanLength(text))) return;
     offered.clear();
     if (order) pushValue(order, row);
     const keyLength = offered.length;

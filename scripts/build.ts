@@ -53,9 +53,12 @@ await build({
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   format: "cjs",
-  minifyWhitespace: true,
+  minify: true,
   inject: ["scripts/module-url.ts"],
-  alias: Object.fromEntries(BUNDLED.map(([name, entry]) => [name, `./node_modules/${name}/${entry}`])),
+  alias: {
+    ...Object.fromEntries(BUNDLED.map(([name, entry]) => [name, `./node_modules/${name}/${entry}`])),
+    "node:child_process": "./scripts/no-child-process.ts",
+  },
   footer: { js: BUNDLED.map(([name, , license]) => licenseOf(name, license)).join("\n") },
 });
 await build({ entryPoints: ["src/cli/launch.cts"], outfile: "dist/cli.cjs" });

@@ -4,7 +4,6 @@ import { invalidOption, MillraceError } from "../common/errors.js";
 import { ExpressionError } from "../query/ast.js";
 import { addAggCommand } from "./agg.js";
 import { addDescribeCommand } from "./describe.js";
-import { addGenerateCommand } from "./generate.js";
 import { addMergeCommand } from "./merge.js";
 import { addOneBrcCommand } from "./one-brc.js";
 import { endSoon, report, signalExitCode, standardOutput } from "./process.js";
@@ -20,7 +19,6 @@ export const FILE_COMMANDS: Commands = new Map([
   ["merge", addMergeCommand],
   ["describe", addDescribeCommand],
   ["1brc", addOneBrcCommand],
-  ["generate", addGenerateCommand],
 ]);
 const USAGE_CODES = ["INVALID_OPTION", "UNKNOWN_COLUMN"];
 

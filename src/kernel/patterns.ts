@@ -1,7 +1,6 @@
 // Regular expressions are JavaScript's, and so the one part of an expression that the kernel does not compute.
 import { isAscii } from "node:buffer";
-import { type Context, createContext, Script } from "node:vm";
-import { isMainThread } from "node:worker_threads";
+import type { Context, Script } from "node:vm";
 import { MillraceError } from "../common/errors.js";
 import { MAX_RECORD_BYTES, RegexJob } from "./abi.js";
 
@@ -30,8 +29,9 @@ export class PatternRunner {
   }
 
   apply(place: number, texts: Buffer, lengths: Uint32Array): number {
-    if (!isMainThread) return this.#apply(place, texts, lengths);
-    this.#watchdog ??= { script: new Script("apply()"), context: createContext() };
+    if (!process.getBuiltinModule("node:worker_threads").isMainThread) return this.#apply(place, texts, lengths);
+    const vm = process.getBuiltinModule("node:vm");
+    this.#watchdog ??= { script: new vm.Script("apply()"), context: vm.createContext() };
     const { script, context } = this.#watchdog;
     context.apply = (): number => this.#apply(place, texts, lengths);
     try {

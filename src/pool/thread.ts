@@ -1,12 +1,5 @@
 import { existsSync } from "node:fs";
-import {
-  MessageChannel,
-  type MessagePort,
-  type ResourceLimits,
-  receiveMessageOnPort,
-  type TransferListItem,
-  Worker,
-} from "node:worker_threads";
+import type { MessagePort, ResourceLimits, TransferListItem, Worker } from "node:worker_threads";
 import { type ErrorCode, MillraceError, messageOf } from "../common/errors.js";
 import { LONGEST_TIMER_MS } from "../common/timers.js";
 import type { Job } from "./executor.js";
@@ -41,6 +34,7 @@ export class Thread {
   #isAlive = true;
 
   constructor(workerUrl: URL, resourceLimits: ResourceLimits | undefined) {
+    const { MessageChannel, Worker } = workerThreads();
     // A channel of our own leaves `parentPort` to the task.
     const { port1, port2 } = new MessageChannel();
     const link: Link = { port: port2, unreadEvents: this.#unreadEvents };
@@ -124,7 +118,7 @@ export class Thread {
   #catchUp(shouldGoOn: () => boolean): void {
     const assignment = this.#assignment;
     while (assignment && this.#assignment === assignment && shouldGoOn()) {
-      const received = receiveMessageOnPort(this.#port);
+      const received = workerThreads().receiveMessageOnPort(this.#port);
       if (!received) return;
       this.#receive(received.message);
     }
@@ -178,6 +172,11 @@ export class Thread {
     if (this.#assignment) this.#worker.unref();
     this.#assignment = undefined;
   }
+}
+
+/** A small job starts no thread, and ends sooner for not loading this. */
+function workerThreads(): typeof import("node:worker_threads") {
+  return process.getBuiltinModule("node:worker_threads");
 }
 
 function setupOf({ task, preload, shared, timeoutMs, onEvent }: Job): JobSetup {

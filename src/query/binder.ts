@@ -35,10 +35,11 @@ export interface BindContext extends FunctionContext {
 
 /** Names may stand for expressions, so this is not bounded by the depth of one. */
 const MAX_DEPTH = 1200;
-const HYPHENATED = /^[\p{L}_$@][\p{L}\p{M}\d_$@.-]*$/u;
+const HYPHENATED = /^(?!\d)[^\s()'"+*/%|:]+$/;
 const HINTED = /^(.+):(num|text|time)$/is;
 /** What sets a faulty expression apart from a mistyped name. */
-const GRAMMAR = /[()'"`‘’“”]|(^|\s)[-+*/%|<>=!&]|[-+*/|<>=](\s|$)|\s(and|or|not|is|in|i?like|between|when)(\s|$)/i;
+const GRAMMAR =
+  /[()'"`\u2018-\u201f]|(^|\s)[-+*/%|<>=!&]|[-+*/|<>=](\s|$)|\s(and|or|not|is|in|i?like|between|when)(\s|$)/i;
 
 /** Gives expressions their meaning: it resolves names in a scope, and applies operators and functions. */
 export class Binder {

@@ -131,7 +131,7 @@ function markedAt(error: MillraceError, spot: Spot): MillraceError {
   const isCompared = /([=<>]|\b(like|contains|with))\s*$/i.test(
     spot.source.slice(Math.max(spot.start - 20, 0), spot.start),
   );
-  const isParam = /^\$\p{L}/u.test(text);
+  const isParam = /^\$\D/.test(text);
   const quoting = isCompared ? `; in ${spot.option}, text goes in single quotes` : advice;
   const summary = error.message + (isParam ? "; nor is it among the params" : quoting);
   return new ExpressionError(error.code, summary, spot, error.position);

@@ -1,18 +1,30 @@
 import type { Spot } from "./ast.js";
 
 export interface Token {
-  kind: (typeof KINDS)[number];
+  kind: keyof typeof SPELLINGS;
   text: string;
   start: number;
   end: number;
 }
 
-const KINDS = ["text", "time", "number", "quoted", "word", "hint", "symbol", "other", "end"] as const;
-/** One group for each kind. */
-const TOKEN =
-  /\s*(?:('[^']*(?:''[^']*)*')|(\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?)|((?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?(?![\p{L}\d_.]))|("[^"]*(?:""[^"]*)*")|([\p{L}\p{M}\d_$@.]+)|(:(?:num|text|time)\b)|([<>=!]=|<>|\|\||\/\/|::|[<>=(),+*/%-])|(\S)|($))/iuy;
-/** Text that has none of the grammar's marks. An apostrophe within a word opens no text. */
-const OPAQUE = /"[^"]*"|(?<![\p{L}\d])'[^']*'|[()]/gu;
+/** Past ASCII, all but spaces and curly quotes. Unicode's classes would take longer to compile than a small job to run. */
+const LETTER = "[^\\s\\0-@[-`{-\\x7f\\u2018-\\u201f]";
+
+const SPELLINGS = {
+  text: "'[^']*(?:''[^']*)*'",
+  time: String.raw`\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?`,
+  number: String.raw`(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?(?!${LETTER}|[\d_.])`,
+  quoted: '"[^"]*(?:""[^"]*)*"',
+  word: String.raw`(?:${LETTER}|[\d_$@.])+`,
+  hint: String.raw`:(?:num|text|time)\b`,
+  symbol: String.raw`[<>=!]=|<>|\|\||//|::|[<>=(),+*/%-]`,
+  other: String.raw`\S`,
+  end: "$",
+};
+const KINDS = Object.keys(SPELLINGS) as Token["kind"][];
+const TOKEN = new RegExp(`\\s*(?:(${Object.values(SPELLINGS).join(")|(")}))`, "iy");
+/** Quoted text and parentheses. An apostrophe within a word opens no text. */
+const OPAQUE = new RegExp(String.raw`"[^"]*"|(?<!${LETTER}|\d)'[^']*'|[()]`, "g");
 
 /** The token at `from`, in the part of the source that ends where `spot` does. */
 export function tokenAt(spot: Spot, from: number): Token {
@@ -48,7 +60,7 @@ export function outermost(text: string): string {
 
 /** Where the argument that starts at `from` ends, or undefined if its call is never closed. */
 export function findArgumentEnd({ source, end }: Spot, from: number): number | undefined {
-  const marks = new RegExp(`${OPAQUE.source}|,`, "gu");
+  const marks = new RegExp(`${OPAQUE.source}|,`, "g");
   marks.lastIndex = from;
   for (let depth = 0, match = marks.exec(source); match && match.index < end; match = marks.exec(source)) {
     const [found] = match;

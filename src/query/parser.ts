@@ -19,7 +19,7 @@ const NEVER_A_NAME = /^(and|or|not|in|is)$/i;
 const ADVICE: [RegExp, string][] = [
   [/^['"]$/, "this quote is never closed"],
   [/^[&|!]$/, 'write "and", "or" or "not"'],
-  [/^[`‘’“”]$/, `text goes in plain 'single' quotes, and a name in "double" ones`],
+  [/^[`\u2018-\u201f]$/, `text goes in plain 'single' quotes, and a name in "double" ones`],
   [/^(regexp|matches|rlike|~)$/i, "write regexp_matches(COLUMN, 'pattern')"],
   [/^:$/, "a key may end in :num, :text or :time, and :desc"],
 ];

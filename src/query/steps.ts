@@ -71,10 +71,10 @@ export class Steps {
         const read = isRead
           ? [value.read(kind === "time" ? "parse_time" : rule.isFinal ? "json_number" : "parse_decimal", mode)]
           : [];
-        const readClass = kind === "time" ? ValueClass.Time : ValueClass.Number;
+        const likelyClass = { text: ValueClass.Text, time: ValueClass.Time, number: ValueClass.Number }[kind];
         const step: Step = {
           kind: "tally",
-          expression: call("classify", Storage.Decimal, [origin.cell, ...read], [readClass]),
+          expression: call("classify", Storage.Decimal, [origin.cell, ...read], [likelyClass]),
         };
         this.#tallies.set(keyOf(origin), step);
         this.list.splice(rule.isFinal ? this.#firstFilter : this.list.length, 0, step);

@@ -1,5 +1,5 @@
-import { rm } from "node:fs/promises";
 import { Change } from "../../common/change.js";
+import { rm } from "../../common/files.js";
 import { untilAborted } from "../../common/until-aborted.js";
 import { Assembler } from "../../kernel/program.js";
 import { type AddRows, createBufferPool, deliverBuffer, NO_BUFFERS } from "../buffer-pool.js";

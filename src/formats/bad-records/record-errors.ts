@@ -59,7 +59,7 @@ const OF_VALUES: Partial<Record<RecordError, Partial<Diagnosis>>> = {
   },
   [RecordError.NotNumber]: { text: "is not a number", advice: SKIP, suspects: "kind" },
   [RecordError.AmbiguousNumber]: { text: "may have a decimal or a thousands mark", ...ASK_FOR_MARK },
-  [RecordError.OtherDecimalMark]: { text: "has another decimal mark than the numbers before it", ...ASK_FOR_MARK },
+  [RecordError.OtherDecimalMark]: { text: "has another decimal mark than its column was read with", ...ASK_FOR_MARK },
   [RecordError.NumberTooLarge]: {
     code: "LIMIT_EXCEEDED",
     text: `has more than the limit of ${MAX_PLACES} digits before or after its point`,

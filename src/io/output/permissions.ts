@@ -1,7 +1,7 @@
 // A file that is replaced by a rename gets none of the protection that the system gives to one written in place.
 import { constants, fchownSync, fstatSync, type Stats } from "node:fs";
-import { access } from "node:fs/promises";
 import { MillraceError } from "../../common/errors.js";
+import { access } from "../../common/files.js";
 
 export const OWNER_ONLY = 0o600;
 

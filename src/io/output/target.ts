@@ -1,8 +1,7 @@
 // Finds what an output's path leads to.
 import type { Stats } from "node:fs";
-import { readlink } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
-import { realpath, stat } from "../../common/files.js";
+import { readlink, realpath, stat } from "../../common/files.js";
 
 const DESCRIPTOR = /^\/(?:dev|proc\/(\d+)(?:\/task\/\d+)?)\/fd\/(\d+)$/;
 

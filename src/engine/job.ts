@@ -1,3 +1,4 @@
+import { MillraceError } from "../common/errors.js";
 import { checkReadOptions, FORMAT_OPTIONS, type ReadOptions, type ReadSettings } from "../formats/options.js";
 import { type Input, openSources, type Source } from "../io/input/source.js";
 import { checkRejects } from "../io/output/check-rejects.js";
@@ -30,6 +31,10 @@ export async function withInputs<Result>(
       checkRejects(settings.rejects, [inputs, sources.map(({ path }) => path)].flat(), options.output);
     workspace.shareFolderWith(sources.find(({ path }) => path !== undefined)?.path);
     workspace.expect(sources);
-    return run({ workspace, sources, settings, nowMs: Date.now() });
+    return run({ workspace, sources, settings, nowMs: Date.now() }).catch(async (error: unknown) => {
+      // A user who has stopped a runaway pattern needs no message about it.
+      if (error instanceof MillraceError && error.code === "LIMIT_EXCEEDED") await workspace.checkSignal();
+      throw error;
+    });
   });
 }

@@ -141,6 +141,12 @@ export class Workspace {
     this.callerWorks = false;
   }
 
+  /** Throws if the job was stopped while this thread was busy. Ctrl-C is only heard between two turns of the event loop. */
+  async checkSignal(): Promise<void> {
+    for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
+    throwIfAborted(this.signal);
+  }
+
   /** Other machines do not see this one's temporary folder, but they do see the folder of an input. */
   shareFolderWith(input: string | undefined): void {
     if (this.executor.inProcess || this.#options.tmp !== undefined || input === undefined) return;

@@ -22,6 +22,7 @@ describe.skipIf(process.platform === "win32")("the command", () => {
     ["sort", "--by", RUNAWAY],
     ["sort", "--by", "v", "--select", RUNAWAY],
     ["merge", "--by", "v", "--where", RUNAWAY],
+    ["merge", "--by", RUNAWAY],
   ];
 
   test.each(COMMANDS.map((args) => [args]))("%j ends on Ctrl-C, and leaves no file", async (args) => {
@@ -52,6 +53,7 @@ test.each([
   ["a key", (file, signal) => aggregate(file, { by: RUNAWAY, signal })],
   ["having", (file, signal) => aggregate(file, { by: "k", having: RUNAWAY, signal })],
   ["sort", (file, signal) => sortBatches(file, { by: RUNAWAY, signal }).next()],
+  ["a key of merge", (file, signal) => mergeFileBatches([file, file], { by: RUNAWAY, signal }).next()],
   ["merge", (file, signal) => mergeFileBatches([file, file], { by: "v", where: RUNAWAY, signal }).next()],
 ])("a signal ends a runaway pattern in %s", async (_, run) => {
   const controller = new AbortController();

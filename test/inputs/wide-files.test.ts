@@ -1,5 +1,5 @@
-import { aggregate, describe } from "millrace";
-import { expect, test } from "vitest";
+import { aggregate, describe as describeFiles } from "millrace";
+import { describe, expect, test } from "vitest";
 import { lines } from "../rows/support.js";
 import { millrace } from "../support/cli.js";
 import { scratchFile } from "../support/scratch.js";
@@ -10,28 +10,30 @@ const cell = (row, place) => `${place % 3 === 2 ? "w" : ""}${place * 10 + row}`;
 const tableOf = (places, rows) =>
   `${places.map((place) => `c${place}`)}\n${lines(rows.length, (n) => places.map((place) => cell(rows[n], place)))}`;
 
-test.each([4000])("describe tells of each of %i columns", async (width) => {
+describe.each([4000, 60_000])("with %i columns", (width) => {
   const places = placesUpTo(width);
-  const { rows, columns } = await describe(scratchFile(tableOf(places, [2, 1, 3])));
-  expect(rows).toBe(3);
-  expect(columns).toEqual(
-    places.map((place) => ({
-      name: `c${place}`,
-      kind: place % 3 === 2 ? "text" : "number",
-      missing: 0,
-      min: cell(1, place),
-      max: cell(3, place),
-      example: cell(2, place),
-    })),
-  );
-});
 
-test.each([4000, 60_000])("sort puts a second file's %i columns in the order of the first", (width) => {
-  const places = placesUpTo(width);
-  const files = [scratchFile(tableOf(places, [3, 1])), scratchFile(tableOf(places.toReversed(), [4, 2]))];
-  const { status, stdout, stderr } = millrace(["sort", ...files, "--by", "c3000"]);
-  expect([status, stderr]).toEqual([0, ""]);
-  expect(stdout === tableOf(places, [1, 2, 3, 4])).toBe(true);
+  test("describe tells of each", async () => {
+    const { rows, columns } = await describeFiles(scratchFile(tableOf(places, [2, 1, 3])));
+    expect(rows).toBe(3);
+    expect(columns).toEqual(
+      places.map((place) => ({
+        name: `c${place}`,
+        kind: place % 3 === 2 ? "text" : "number",
+        missing: 0,
+        min: cell(1, place),
+        max: cell(3, place),
+        example: cell(2, place),
+      })),
+    );
+  });
+
+  test("sort puts a second file's columns in the order of the first", () => {
+    const files = [scratchFile(tableOf(places, [3, 1])), scratchFile(tableOf(places.toReversed(), [4, 2]))];
+    const { status, stdout, stderr } = millrace(["sort", ...files, "--by", "c3000"]);
+    expect([status, stderr]).toEqual([0, ""]);
+    expect(stdout === tableOf(places, [1, 2, 3, 4])).toBe(true);
+  });
 });
 
 test("each of 300 columns has its own percentile", async () => {

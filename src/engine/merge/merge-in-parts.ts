@@ -52,6 +52,7 @@ export async function mergeInParts(
       }
     } catch (error) {
       if (!(error instanceof MillraceError)) throw error;
+      await workspace.checkSignal();
     }
   }
 

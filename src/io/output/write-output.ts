@@ -2,7 +2,6 @@ import { fstatSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
-import { createGzip } from "node:zlib";
 import { invalidOption } from "../../common/errors.js";
 import { appendFile, close, fchmod, fsync, ftruncate, open, rename } from "../../common/files.js";
 import { ioError } from "../../common/io-error.js";
@@ -11,8 +10,7 @@ import { temporary, uniqueName } from "../../common/temporary.js";
 import { untilAborted } from "../../common/until-aborted.js";
 import { checkWritable, keepOwner, OWNER_ONLY } from "./permissions.js";
 import { findTarget } from "./target.js";
-
-const COMPRESSED_CHUNK_BYTES = 256 * 2 ** 10;
+import { writeGzip } from "./write-gzip.js";
 
 /** A path, which is compressed if it ends in `.gz`, or a stream, which is left open. */
 export type Output = string | URL | Writable;
@@ -48,7 +46,7 @@ export async function writeOutput<Result>(
   const name = pathOf(output);
   if (name === undefined) return writeGivenStream(output as Writable, produce);
   checkCompression(name);
-  const encoded: Produce<Result> = isGzipName(name) ? (write) => writeCompressed(write, name, produce) : produce;
+  const encoded: Produce<Result> = isGzipName(name) ? (write) => writeGzip(write, produce) : produce;
   const target = await findTarget(name).catch(failureOf(name));
   if (target.kind === "file") return replaceFile(target, name, encoded, widestMode);
   if (target.kind === "descriptor") {
@@ -141,22 +139,6 @@ async function writeFile<Result>(
   }
   await release(file).catch(failed);
   return result;
-}
-
-async function writeCompressed<Result>(write: Write, name: string, produce: Produce<Result>): Promise<Result> {
-  const gzip = createGzip({ chunkSize: COMPRESSED_CHUNK_BYTES });
-  const drain = async (): Promise<void> => {
-    for await (const bytes of gzip) await write(bytes);
-  };
-  try {
-    const produced = writeStream(gzip, name, produce).then((result) => {
-      gzip.end();
-      return result;
-    });
-    return (await Promise.all([produced, drain()]))[0];
-  } finally {
-    gzip.destroy();
-  }
 }
 
 async function writeStream<Result>(stream: Writable, name: string, produce: Produce<Result>): Promise<Result> {

@@ -45,7 +45,7 @@ export interface Scan {
   declare(assembler: Assembler): void;
   /** How finished groups read the inputs' values that they hold. `numbers` has the keys of those that are numbers. */
   rereading(numbers: Set<string>): { numberStyle: NumberStyle; input: InputSetup };
-  split(options: SplitOptions): Splits;
+  split(options: SplitOptions, spread: Spread): Splits;
   /** Takes what all records have shown. Returns whether the next scan will read some values differently. */
   revise(evidence: Evidence[]): boolean;
   /** Throws if no record had a column that is in use. */
@@ -59,16 +59,25 @@ export interface SplitOptions {
   isSurvey: boolean;
 }
 
-/** The calling thread's handle on the splits, which readers claim in order. */
+/** How far the reading of compressed files may spread. */
+export interface Spread {
+  /** How many may be open at once. */
+  openFiles: number;
+  /** Into how many lanes the inputs may be dealt. Lanes are read side by side, so their splits have no common order. */
+  lanes: number;
+}
+
+/** The calling thread's handle on the splits, which the readers of a lane claim in order. */
 export interface Splits {
   readonly shared: SplitSetup;
+  readonly laneCount: number;
   readonly mostReaders: number;
   /** Whether `feed` keeps the calling thread too busy to read. */
   readonly needsFeeding: boolean;
   readonly hasUnclaimed: boolean;
   readonly readBytes: number;
-  /** Supplies the splits of streams. */
-  feed(): Promise<void>;
+  /** Supplies the splits of streams. A lane whose stream fails ends after the splits that it has. */
+  feed(onError: (error: unknown) => void): Promise<void>;
   stop(): void;
 }
 
@@ -82,6 +91,8 @@ export interface ReaderPart {
   yields: boolean;
   /** On a pool that others use too, a reader ends after this long, and a new one queues behind their work. */
   sliceMs: number;
+  /** It keeps to one lane: this one, or the next that has splits left. */
+  lane: number;
 }
 
 /** For a pipeline that writes rows as it reads. Each wait is short, so that the reader can look whether to go on. */

@@ -1,23 +1,21 @@
-import { throwIfAborted } from "../../common/errors.js";
-import { ScratchFile } from "../../common/scratch-file.js";
 import { requireText, type ScanReport } from "../../formats/format.js";
 import { withDescriptors } from "../../formats/text/cursor/input-text.js";
+import { isPacked } from "../../formats/text/scan/pump.js";
 import type { TextInput } from "../../formats/text/text-plan.js";
-import { recordsText } from "../../formats/text/totals-row.js";
 import { KeyKind, MAX_RECORD_BYTES } from "../../kernel/abi.js";
 import type { MergeSink } from "../../query/plan/plan.js";
 import type { Execution } from "../execute.js";
 import type { Job } from "../job.js";
+import { PACKED_FILE_BYTES, packedFilesAtOnce } from "../packed-files.js";
 import { threadBudget } from "../runs/run.js";
 import { checkLastLines } from "../scan/scan-stage.js";
 import type { MergeSetup } from "./input-merger.js";
 import { mergeInParts, type Place } from "./merge-in-parts.js";
 import { mergeInStream } from "./merge-in-stream.js";
+import { spoolInputs } from "./spool.js";
 
 /** How many inputs stay open, which leaves room under a limit of 64. */
 const OPEN_FILES = 16;
-/** A compressed file that is being read holds a descriptor, and about this much memory. */
-const STREAM_BYTES = 8 * 2 ** 20;
 /** The pieces of all inputs should fit the cache together, but a read of less than the least is mostly overhead. */
 const ALL_PIECES_BYTES = 2 ** 22;
 const LEAST_PIECE_BYTES = 8192;
@@ -59,21 +57,10 @@ export async function runMerge(
   return { reports, rowCount: reports.reduce((sum, { rowCount }) => sum + rowCount, 0) };
 }
 
-/** Compressed or re-encoded files that are too many to hold open become stretches of one temporary file. */
-async function spoolExcess({ sources, workspace }: Job, inputs: TextInput[]): Promise<void> {
-  const packed = inputs.filter(({ path, number }) => path === undefined && sources[number].path !== undefined);
-  if (packed.length <= Math.min(Math.max(workspace.memoryBytes / 2 / STREAM_BYTES, 2), OPEN_FILES)) return;
-  const spool = new ScratchFile(workspace.folder);
-  try {
-    for (const input of packed) {
-      const start = spool.length;
-      for await (const piece of recordsText(sources[input.number], input.start, input.totals)) {
-        throwIfAborted(workspace.signal);
-        spool.append(piece);
-      }
-      Object.assign(input, { path: spool.path, version: undefined, start, end: spool.length });
-    }
-  } finally {
-    spool.close();
-  }
+/** Compressed or re-encoded files that are too many to hold open are unpacked first. */
+async function spoolExcess(job: Job, inputs: TextInput[]): Promise<void> {
+  const { sources, workspace } = job;
+  const packed = inputs.filter((input) => isPacked(input, sources[input.number]));
+  if (packed.length > Math.min(Math.max(workspace.memoryBytes / 2 / PACKED_FILE_BYTES, 2), OPEN_FILES))
+    await spoolInputs(job, packed, packedFilesAtOnce(workspace));
 }

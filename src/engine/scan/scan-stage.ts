@@ -1,8 +1,10 @@
+import { MillraceError } from "../../common/errors.js";
 import { failureError } from "../../formats/bad-records/record-errors.js";
-import type { ReaderPart, Scan, SplitOptions } from "../../formats/format.js";
+import type { ReaderPart, Scan, SplitOptions, Splits } from "../../formats/format.js";
 import type { Source } from "../../io/input/source.js";
 import { NO_BUFFERS } from "../buffer-pool.js";
 import type { Job } from "../job.js";
+import { packedFilesAtOnce } from "../packed-files.js";
 import type { Outcome, Stage } from "../pipeline/stage.js";
 import { pipelineTask } from "../pipeline/task.js";
 import { threadBudget } from "../runs/run.js";
@@ -41,28 +43,57 @@ export function checkLastLines(sources: Source[], reports: { unended: number[] }
   for (const source of sources) source.checkLastLine();
 }
 
-async function scanOnThreads(
+/**
+ * Where the order of reading does not matter, compressed files are read in lanes. Those do not show which error comes
+ * first, so after any error the inputs are read again in order.
+ */
+async function scanOnThreads(job: Job, scan: Scan, stage: ScanStage, options: SplitOptions): Promise<Outcome[]> {
+  const { workspace } = job;
+  const threads = workspace.threadsFor(Math.min(scan.bytes, stage.likelyBytes ?? Infinity));
+  const openFiles = packedFilesAtOnce(workspace);
+  // A thread whose lane ends takes a new part, and the executor would start further threads for those.
+  const lanes = stage.sink.kind !== "write" && threads === workspace.executor.concurrency ? threads : 1;
+  const read = (splits: Splits): Promise<Outcome[]> =>
+    readSplits(job, splits, stage, Math.min(threads, splits.mostReaders));
+  const splits = scan.split(options, { openFiles, lanes });
+  if (splits.laneCount === 1) return read(splits);
+  try {
+    const outcomes = await read(splits);
+    if (!outcomes.some(hasFailed)) return outcomes;
+  } catch (error) {
+    if (workspace.signal.aborted || !(error instanceof MillraceError) || error.code === "TASK_FAILED") throw error;
+  }
+  return read(scan.split(options, { openFiles, lanes: 1 }));
+}
+
+function hasFailed({ report }: Outcome): boolean {
+  return report.failure !== undefined;
+}
+
+async function readSplits(
   { workspace, sources }: Job,
-  scan: Scan,
+  splits: Splits,
   stage: ScanStage,
-  options: SplitOptions,
+  threads: number,
 ): Promise<Outcome[]> {
-  const { program, sink, space, buffers = NO_BUFFERS, likelyBytes = Infinity, onEvent } = stage;
-  const splits = scan.split(options);
-  const threads = Math.min(workspace.threadsFor(Math.min(scan.bytes, likelyBytes)), splits.mostReaders);
+  const { program, sink, space, buffers = NO_BUFFERS, onEvent } = stage;
+  const hasLanes = splits.laneCount > 1;
   const callerReads = threads === 0 || (workspace.callerWorks && !splits.needsFeeding);
   const workerCount = Math.max(threads - Number(callerReads), 0);
   const source = { kind: "splits", setup: splits.shared } as const;
   const shared: Stage = { program, source, sink, space, buffers, budgetBytes: threadBudget(workspace, threads) };
   const outcomes: Outcome[] = [];
-  const onResult = (outcome: Outcome): void => void outcomes.push(outcome);
+  const onResult = (outcome: Outcome): void => {
+    outcomes.push(outcome);
+    if (hasLanes && hasFailed(outcome)) splits.stop();
+  };
   const run = (parts: Iterable<ReaderPart>, onCaller: boolean): Promise<void> =>
     workspace.execute({ task: pipelineTask(), shared, parts, ordered: false, onResult, onEvent }, onCaller);
 
   function* workerParts(): Generator<ReaderPart> {
     const sliceMs = workspace.isOwnExecutor ? Infinity : SHARED_POOL_SLICE_MS;
-    for (let count = 0; workspace.isOwnExecutor ? count < workerCount : splits.hasUnclaimed; count++)
-      yield { yields: false, sliceMs };
+    for (let count = 0; workspace.isOwnExecutor && !hasLanes ? count < workerCount : splits.hasUnclaimed; count++)
+      yield { yields: false, sliceMs, lane: count % splits.laneCount };
   }
 
   const totalBytes = sources.reduce((sum, { stats }) => sum + (stats?.size ?? Number.NaN), 0) || undefined;
@@ -70,14 +101,21 @@ async function scanOnThreads(
   workspace.signal.addEventListener("abort", splits.stop);
   const readers = Promise.all([
     workerCount > 0 && run(workerParts(), false),
-    callerReads && run([{ yields: true, sliceMs: Infinity }], true),
+    callerReads && run([{ yields: true, sliceMs: Infinity, lane: 0 }], true),
   ]);
+  const feedErrors: unknown[] = [];
+  const feeding = splits.feed((error) => {
+    feedErrors.push(error);
+    if (hasLanes) splits.stop();
+  });
   try {
-    // After a bad record the readers end, while the feeding may wait for ever on its stream.
-    await Promise.race([readers, splits.feed().then(() => readers)]);
+    await readers;
   } finally {
     splits.stop();
     workspace.signal.removeEventListener("abort", splits.stop);
+    // Lanes hold only files, which may be read again next. A stream may keep its feeding waiting for ever.
+    if (hasLanes) await feeding;
   }
+  if (feedErrors.length > 0 && !outcomes.some(hasFailed)) throw feedErrors[0];
   return outcomes;
 }

@@ -38,7 +38,7 @@ export function* readRejects(
 ): Generator<Uint8Array> {
   const pieces = logs.flatMap(({ path, pieces }) => pieces.map((piece) => ({ ...piece, path })));
   let lastHeader: Uint8Array = Buffer.alloc(0);
-  for (const { input, path, offset, length } of pieces.sort((a, b) => a.sequence - b.sequence)) {
+  for (const { input, path, offset, length } of pieces.sort((a, b) => a.input - b.input || a.sequence - b.sequence)) {
     const header = inputs[input].headerBytes;
     if (header && Buffer.compare(header, lastHeader) !== 0) yield header;
     lastHeader = header ?? lastHeader;

@@ -4,7 +4,7 @@ import type { Evidence } from "../../kernel/evidence.js";
 import type { Expression } from "../../kernel/expression.js";
 import type { Assembler } from "../../kernel/program.js";
 import { unknownColumn } from "../../query/column-names.js";
-import type { Scan, ScanRequest, SplitOptions, Splits } from "../format.js";
+import type { Scan, ScanRequest, SplitOptions, Splits, Spread } from "../format.js";
 import type { ReadSettings } from "../options.js";
 import { splitIntoChunks } from "./scan/splits.js";
 import type { TextSchema } from "./schema.js";
@@ -75,8 +75,8 @@ export class TextScan implements Scan {
     ];
   }
 
-  split(options: SplitOptions): Splits {
-    return splitIntoChunks(this.text, this.#dataset.sources, options);
+  split(options: SplitOptions, spread: Spread): Splits {
+    return splitIntoChunks(this.text, this.#dataset.sources, options, spread);
   }
 
   revise(all: Evidence[]): boolean {

@@ -58,6 +58,8 @@ export function createQueueMemory({ inputs, chunkBytes }: TextPlan): QueueMemory
 export class ChunkQueue {
   readonly memory: QueueMemory;
   readonly #words: Int32Array;
+  /** The chunk that this thread's pump has come to. */
+  #pumped = 0;
 
   constructor(memory: QueueMemory) {
     this.memory = memory;
@@ -143,6 +145,7 @@ export class ChunkQueue {
 
   /** For the pump. A slot is free once its last chunk's turn has passed. Resolves to whether the chunk is wanted. */
   async awaitFreeSlot(sequence: number): Promise<boolean> {
+    this.#pumped = sequence;
     for (;;) {
       const turn = Atomics.load(this.#words, TURN);
       if (!this.isWanted(sequence)) return false;
@@ -158,6 +161,11 @@ export class ChunkQueue {
     if (ended) Atomics.store(chunkCounts, ended.input, ended.chunkCount);
     Atomics.store(this.#words, FILLED, sequence + 1);
     this.#announce();
+  }
+
+  /** For a pump that has failed. The chunks before its place are still read, since they may hold an earlier error. */
+  stopAtPump(): void {
+    this.stopAfter(this.#pumped - 1);
   }
 
   #announce(): void {

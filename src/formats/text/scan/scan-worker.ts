@@ -19,6 +19,22 @@ export interface ChunkSetup extends SplitSetup, SplitOptions {
   queue: QueueMemory;
 }
 
+export interface LanesSetup extends SplitSetup, SplitOptions {
+  lanes: Pick<ChunkSetup, "plan" | "queue">[];
+}
+
+/** A kernel must meet its records in input order, so a reader never changes lanes. */
+export function scanLane(
+  kernel: Kernel,
+  { lanes, ...setup }: LanesSetup,
+  part: ReaderPart,
+  output?: SplitOutput,
+): Promise<ScanReport> {
+  const inTurn = [...lanes.slice(part.lane), ...lanes.slice(0, part.lane)];
+  const lane = inTurn.find(({ queue }) => new ChunkQueue(queue).hasUnclaimed) ?? inTurn[0];
+  return new ScanWorker(kernel, { ...setup, ...lane }, output).run(part);
+}
+
 /** One thread's share of a scan: it claims chunks until there are none, and runs their records through its kernel. */
 export class ScanWorker {
   /** Called after each chunk. */
@@ -44,7 +60,7 @@ export class ScanWorker {
     this.#rejects = setup.rejectsFolder === undefined ? undefined : new RejectWriter(setup.rejectsFolder);
   }
 
-  async run({ yields, sliceMs }: ReaderPart): Promise<ScanReport> {
+  async run({ yields, sliceMs }: Omit<ReaderPart, "lane">): Promise<ScanReport> {
     const queue = this.#queue;
     const output = this.#output;
     const deadline = nowMs() + sliceMs;

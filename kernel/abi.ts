@@ -98,6 +98,7 @@ export enum RecordError {
   OtherDecimalMark,
   NumberTooLarge,
   NotTime,
+  NotDate,
   AmbiguousTime,
   AmbiguousDigits,
   NotBoolean,

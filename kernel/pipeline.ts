@@ -33,6 +33,9 @@ import { Sorter } from "./order/sorter";
 import { Batch } from "./vector/batch";
 import { Column, Vector } from "./vector/vector";
 
+/** In place of a column's id, so that no message blames the wrong one. */
+const SEVERAL_COLUMNS = -2;
+
 /** The instruction being loaded. Opcode in abi.ts says what each has. */
 class Instruction {
   opcode: Opcode = Opcode.Column;
@@ -140,7 +143,9 @@ export class Pipeline {
     for (let index = 2; index < instruction.numbers.length; index++) call.numbers.push(instruction.numbers[index]);
     for (let index = 0; index < instruction.args.length; index++) {
       call.args.push(instruction.arg(index));
-      if (result.columnId === ABSENT) result.columnId = call.arg(index).columnId;
+      const columnId = call.arg(index).columnId;
+      if (columnId !== ABSENT)
+        result.columnId = result.columnId === ABSENT || result.columnId === columnId ? columnId : SEVERAL_COLUMNS;
     }
     if (isConstant) call.makeConstant(this.constants);
     return call;

@@ -5,6 +5,7 @@ import { doubleToNumeral, numeralToDouble, scaledToDouble } from "../number/doub
 import { numeral, SCALED_DIGITS, UNFIT } from "../number/numeral";
 import { parseNumber } from "../number/parse";
 import { MAX_SHORT_SCALE, printShort, SHORT_BOUND, SHORT_BYTES } from "../number/short-form";
+import { POINT_STYLE } from "../number/style";
 import { Batch } from "../vector/batch";
 import { spanOf } from "../vector/span";
 import { bigDecimalOf, isMarker, NULL, NULL_DOUBLE, Vector } from "../vector/vector";
@@ -93,6 +94,20 @@ define("within", (call: Expression, batch: Batch): void => {
     else if (call.setting(0)) call.result.setNull(row);
     else failOutOfRange(call.result, source, row);
   }
+});
+
+/** Passes a time unless its second argument is false. The third is the time as it was written. */
+define("require_date", (call: Expression, batch: Batch): void => {
+  for (let row: u32 = 0; row < batch.rowCount; row++) {
+    if (call.arg(1).at(row) !== 0) call.result.copyFrom(call.arg(0), row);
+    else call.result.fail(row, RecordError.NotDate, call.arg(2).at(row));
+  }
+});
+
+/** Passes texts on, to be read with a decimal point whatever mark the inputs have. */
+define("with_points", (call: Expression, batch: Batch): void => {
+  call.result.numberStyle = POINT_STYLE;
+  for (let row: u32 = 0; row < batch.rowCount; row++) call.result.set(row, call.arg(0).at(row));
 });
 
 /** Fails a row, quoting the decimal that is to blame. */

@@ -25,6 +25,8 @@ import { cell } from "./cell";
 import { pushJsonString } from "./json-text";
 
 const NULL_BYTES: u32 = 0x6c6c756e;
+/** Without quotes, `\N` is missing. */
+const BACKSLASH_N: u16 = 0x4e5c;
 const SHORT_BYTES: usize = 32;
 
 /** One column of the output, with all that the loop over cells needs side by side. */
@@ -169,7 +171,7 @@ export class RowWriter {
     } else {
       cell.read(span, vector.dialect, column.kind === CellKind.ExactText);
       if (isJson) pushJsonString(out, cell.start, cell.length);
-      else this.pushField(out, cell.start, cell.length);
+      else this.pushField(out, cell.start, cell.length, load<u8>(start) === QUOTE);
     }
   }
 
@@ -178,11 +180,12 @@ export class RowWriter {
     return !isDigit(load<u8>(start)) && load<u8>(start) !== MINUS;
   }
 
-  private pushField(out: ByteList, start: usize, length: usize): void {
+  private pushField(out: ByteList, start: usize, length: usize, wasQuoted: bool): void {
     const end = start + length;
     const isGuarded = this.syntax === RowSyntax.Excel && looksLikeFormula(start, end);
     // An empty cell alone on its line would read back as a blank line.
-    const isQuoted = length === 0 ? this.vectors.length === 1 : this.needsQuotes(start, length);
+    let isQuoted = length === 0 ? this.vectors.length === 1 : this.needsQuotes(start, length);
+    if (wasQuoted && length === 2 && load<u16>(start) === BACKSLASH_N) isQuoted = true;
     if (isQuoted) out.push<u8>(QUOTE);
     if (isGuarded) out.push<u8>(APOSTROPHE);
     if (!isQuoted) {

@@ -52,6 +52,8 @@ export class NumberStyle {
   }
 }
 
+export const POINT_STYLE = new NumberStyle();
+
 /** Whether a number is like `1,234` or `-12.345`, where the mark may be for decimals or for thousands. */
 function readsBothWays(start: usize, end: usize): bool {
   if (load<u8>(start) === MINUS || load<u8>(start) === PLUS) start++;

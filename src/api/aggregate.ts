@@ -6,9 +6,9 @@ import { JOB_OPTIONS, type Job, withInputs } from "../engine/job.js";
 import { runPlan, type Summary } from "../engine/run-plan.js";
 import type { ResourceOptions } from "../engine/workspace.js";
 import { chooseFormat, type OutputOptions } from "../formats/choose-format.js";
+import { openDataset } from "../formats/open-dataset.js";
 import type { ReadOptions } from "../formats/options.js";
 import { objectOutput, type RowOutput, textOutput } from "../formats/row-output.js";
-import { TextDataset } from "../formats/text/dataset.js";
 import { deferStreamErrors, type Input } from "../io/input/source.js";
 import { isTerminal, writeOutput } from "../io/output/write-output.js";
 import { type List, parseNamedItems, parseOrderedItems, type Select } from "../query/items.js";
@@ -124,7 +124,10 @@ async function run(
   isJsonOutput: boolean,
   open: (names: string[]) => RowOutput,
 ): Promise<Summary> {
-  const dataset = await TextDataset.open(job.sources, job.settings, nameHintsOf(query, true), job.workspace.signal);
+  const dataset = await openDataset(job.sources, job.settings, {
+    hints: nameHintsOf(query, true),
+    signal: job.workspace.signal,
+  });
   return runPlan(job, {
     dataset,
     query,

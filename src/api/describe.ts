@@ -3,9 +3,9 @@ import { scanRequestOf } from "../engine/compile.js";
 import { JOB_OPTIONS, withInputs } from "../engine/job.js";
 import { runPlan } from "../engine/run-plan.js";
 import type { ResourceOptions } from "../engine/workspace.js";
+import { openDataset } from "../formats/open-dataset.js";
 import type { InputFormat, ReadOptions } from "../formats/options.js";
 import type { RowOutput } from "../formats/row-output.js";
-import { TextDataset } from "../formats/text/dataset.js";
 import { parseRows } from "../formats/text/row-format.js";
 import type { Input } from "../io/input/source.js";
 import { type DescribePlan, FACT_COUNT, planDescribe } from "../query/plan/describe.js";
@@ -42,7 +42,10 @@ export async function describe(inputs: Input | readonly Input[], options: Descri
   checkOptions(options, [...FILTER_OPTIONS, ...JOB_OPTIONS]);
   const query = parseQuery(options);
   return withInputs(inputs, options, async (job) => {
-    const dataset = await TextDataset.open(job.sources, job.settings, nameHintsOf(query, false), job.workspace.signal);
+    const dataset = await openDataset(job.sources, job.settings, {
+      hints: nameHintsOf(query, false),
+      signal: job.workspace.signal,
+    });
     let [columns, facts, hasCommas]: [DescribePlan["columns"], Facts, boolean] = [[], [], false];
     const output: RowOutput = {
       rowFormat: { style: "arrays", names: [] },
@@ -58,18 +61,17 @@ export async function describe(inputs: Input | readonly Input[], options: Descri
       async prepare(context) {
         const plan = planDescribe(query, context);
         const scan = await dataset.scan(scanRequestOf(plan));
-        [columns, hasCommas] = [plan.columns, scan.marksOf(() => true).includes(",")];
+        [columns, hasCommas] = [plan.columns, scan.decimalMarks.includes(",")];
         return { plan, scan, output };
       },
     });
     const rows = Number(facts[0]);
-    const { dialect, headerBytes } = dataset.model;
-    const { syntax, delimiter } = dialect;
+    const { syntax, delimiter, hasHeader } = await dataset.formOf();
     return {
       format: syntax === "delimited" ? (delimiter === "\t" ? "tsv" : "csv") : syntax,
       delimiter: syntax === "delimited" ? delimiter : undefined,
-      header: headerBytes !== undefined,
-      decimal: job.settings.decimal ?? (hasCommas ? "," : "."),
+      header: hasHeader,
+      decimal: hasCommas ? "," : ".",
       rows,
       columns: columns.map((column, place) =>
         describeColumn(column, rows, facts.slice(1 + place * FACT_COUNT, 1 + (place + 1) * FACT_COUNT)),

@@ -52,11 +52,9 @@ export function splitFile(
   return async function* (concurrency) {
     const sources = await openSources(inputs, settings.encoding);
     try {
-      const dataset = await TextDataset.open(
-        sources,
-        settings,
-        chosen?.map((name) => ({ ...name, isCertain: true })) ?? [],
-      );
+      const dataset = await TextDataset.open(sources, settings, {
+        hints: chosen?.map((name) => ({ ...name, isCertain: true })) ?? [],
+      });
       const named = namesByKey(dataset.schema, chosen);
       const columns = [...named.keys()].map((key) => column(Storage.Raw, key));
       const scan = await dataset.scan({ columns, numbers: new Set(), times: new Set(), readsComputedNumbers: false });

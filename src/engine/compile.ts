@@ -19,9 +19,9 @@ import { hashSeed } from "./pipeline/loaded-pipeline.js";
 
 /** What a plan reads from the inputs. */
 export function scanRequestOf(plan: Plan): ScanRequest {
-  const { steps, sink, doubted } = plan;
+  const { steps, sink, possibleKeys } = plan;
   const parts = [
-    ...partsOf([...steps.list.map(({ expression }) => expression), ...sinkInputsOf(plan), ...doubted.values()]),
+    ...partsOf([...steps.list.map(({ expression }) => expression), ...sinkInputsOf(plan), ...possibleKeys.values()]),
   ];
   const reread = sink.kind === "aggregate" ? sink.groups.reread : { numbers: [], times: [] };
   const numbers = parts.filter(({ routine }) => readsNumbers(routine)).map(({ args }) => args[0]);
@@ -97,7 +97,7 @@ export class Compiler {
   }
 
   rereading({ reread }: Groups): ReturnType<Scan["rereading"]> {
-    return this.#scan.rereading(keysOf(partsOf(reread.numbers)));
+    return this.#scan.rereading(keysOf(partsOf(reread.numbers)), keysOf(partsOf(reread.times)));
   }
 
   #beginScan(): Assembler {

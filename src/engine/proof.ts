@@ -4,6 +4,8 @@ import type { Scan } from "../formats/format.js";
 import type { Notice } from "../formats/options.js";
 import { ValueClass } from "../kernel/abi.js";
 import { addCounts, type ClassCounts, type Evidence } from "../kernel/evidence.js";
+import type { Spot } from "../query/ast.js";
+import { markedAt } from "../query/input-scope.js";
 import { ONE_KIND, ONLY_NUMBERS, ORDER, presentCount } from "../query/kinds.js";
 import type { Plan } from "../query/plan/plan.js";
 import type { Findings, Guess } from "../query/steps.js";
@@ -18,21 +20,21 @@ export class Proof {
   readonly #scan: Scan;
   readonly #findings: Findings;
   /** For each of the scan's columns that is there only to disprove a guess, the text that it would be named by. */
-  readonly #doubted: (string | undefined)[];
+  readonly #possibleKeys: (string | undefined)[];
 
   constructor(plan: Plan, scan: Scan, findings: Findings) {
     [this.#plan, this.#scan, this.#findings] = [plan, scan, findings];
-    const texts = new Map([...plan.doubted].map(([text, column]) => [column.text, text]));
-    this.#doubted = scan.columns.map(({ text }) => texts.get(text));
+    const texts = new Map([...plan.possibleKeys].map(([text, column]) => [column.text, text]));
+    this.#possibleKeys = scan.columns.map(({ text }) => texts.get(text));
   }
 
   get guessesKinds(): boolean {
-    return this.#plan.steps.guesses.length > 0 || this.#plan.doubted.size > 0;
+    return this.#plan.steps.guesses.length > 0 || this.#plan.possibleKeys.size > 0;
   }
 
   /** Whether the records may yet show that rows made so far were wrong. */
   get isOpen(): boolean {
-    return this.guessesKinds || this.#scan.hasGuesses || this.#plan.assumesColumns;
+    return this.guessesKinds || this.#scan.hasGuesses || this.#plan.assumed.size > 0;
   }
 
   /** The types of the output's columns must be proved before any row goes out. */
@@ -42,8 +44,10 @@ export class Proof {
 
   /** Whether some guess had nothing to go by, and so is as likely wrong as right. */
   get isBlind(): boolean {
-    const { steps, doubted, assumesColumns } = this.#plan;
-    return steps.guesses.some(({ isBlind, rule }) => isBlind && !rule.matters) || (assumesColumns && doubted.size > 0);
+    const { steps, possibleKeys, assumed } = this.#plan;
+    return (
+      steps.guesses.some(({ isBlind, rule }) => isBlind && !rule.matters) || (assumed.size > 0 && possibleKeys.size > 0)
+    );
   }
 
   mayExplain(error: unknown): boolean {
@@ -56,7 +60,7 @@ export class Proof {
     const { steps } = this.#plan;
     for (const [place, key] of steps.tallyKeys.entries())
       this.#findings.counts.set(key, addCounts(evidence.map(({ tallies }) => tallies[place])));
-    const keys = this.#doubted.filter(
+    const keys = this.#possibleKeys.filter(
       (text, column): text is string => text !== undefined && evidence.some(({ seen }) => seen[column]),
     );
     for (const key of keys) this.#findings.keys.add(key);
@@ -80,10 +84,16 @@ export class Proof {
 
   /** The places of the columns in use that no JSON record had. */
   unseenColumns(evidence: Evidence[]): number[] {
-    if (!this.#plan.assumesColumns) return [];
-    return [...this.#doubted.keys()].filter(
-      (column) => this.#doubted[column] === undefined && !evidence.some(({ seen }) => seen[column]),
+    return this.#scan.columns.flatMap(({ text }, column) =>
+      this.#plan.assumed.has(text) && !evidence.some(({ seen }) => seen[column]) ? column : [],
     );
+  }
+
+  /** A JSON path that no record at all has is a slip of the pen. */
+  checkSeen(evidence: Evidence[]): void {
+    const [column] = this.unseenColumns(evidence);
+    const error = column === undefined ? undefined : this.#scan.unseenError(column);
+    if (error) throw markedAt(error, this.#plan.assumed.get(this.#scan.columns[column].text) as Spot);
   }
 
   /** Call it after `revise`. Amounts such as `$5` are no numbers, and as text they are in the wrong order. */
@@ -92,7 +102,7 @@ export class Proof {
     const notices = ordered.flatMap((guess): Notice[] => {
       const counts = this.#countsOf(guess);
       const count = counts[ValueClass.Amount];
-      const message = `column ${guess.name} is taken as text, though most of its values are amounts: to order them by value, take their units off`;
+      const message = `column ${guess.name} is taken as text, though most of its values are amounts: to order them by value, take their units off and cast, as in replace(x, '$', '')::decimal`;
       return count * 2 > presentCount(counts) ? [{ kind: "text-order", count, message }] : [];
     });
     return notices.slice(0, MOST_NOTICES);

@@ -149,14 +149,14 @@ class Attempt {
     const proof = this.#proof;
     let evidence = reports.map((report) => report.evidence);
     let misreading = proof.revise(isPartial ? evidence.map((one) => ({ ...one, marks: [], textMarks: 0 })) : evidence);
-    // The records before a limit only raise a doubt, which all of them must resolve.
+    // The records before a limit only hint at a misreading, which all of them must decide.
     if (isPartial && (misreading || proof.guessesTypes || proof.unseenColumns(evidence).length > 0)) {
       const all = this.#canRestart ? await this.#survey().catch(() => undefined) : undefined;
       if (!all && !misreading) return false;
       if (all) [evidence, misreading] = [all, proof.revise(all)];
     }
     if (misreading && !this.#canRestart) throw misreading;
-    if (!misreading) this.#execution.scan.checkSeen(proof.unseenColumns(evidence));
+    if (!misreading) proof.checkSeen(evidence);
     return misreading !== undefined;
   }
 }

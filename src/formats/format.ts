@@ -5,15 +5,35 @@ import type { Evidence } from "../kernel/evidence.js";
 import type { Expression } from "../kernel/expression.js";
 import type { Kernel } from "../kernel/kernel.js";
 import type { Assembler } from "../kernel/program.js";
+import type { NameHint } from "../query/query.js";
 import type { Schema } from "../query/schema.js";
 import type { Failure } from "./bad-records/record-errors.js";
 import type { RejectLog } from "./bad-records/rejects.js";
 import type { Skipped } from "./bad-records/skipped.js";
-import type { InputSetup, NumberStyle, TextPlan } from "./text/text-plan.js";
+import type { Dialect } from "./text/dialect.js";
+import type { DecimalMark, InputSetup, NumberStyle, TextPlan } from "./text/text-plan.js";
+
+export interface DatasetRequest {
+  /** The names that the query uses, which help to find a header and a delimiter. */
+  hints: NameHint[];
+  signal?: AbortSignal;
+  /** Set when the inputs are logs, to be merged by the times in their lines. */
+  logs?: { isJsonOutput: boolean };
+}
+
+/** How an input is saved. */
+export interface SavedForm {
+  name: string;
+  syntax: Dialect["syntax"];
+  delimiter: string;
+  hasHeader: boolean;
+}
 
 /** A job's inputs, once the first has shown its columns. */
 export interface Dataset {
   readonly schema: Schema;
+  /** Of the input at this place, or else of the first that is not empty. */
+  formOf(place?: number): Promise<SavedForm>;
   /** The seconds since 1970 of a time that the user wrote. */
   parseTime(text: string): string | undefined;
   /** Finds the columns in every input. A job that starts again asks again. */
@@ -41,15 +61,42 @@ export interface Scan {
   readonly text?: TextPlan;
   /** Whether it has guessed how values are written. */
   readonly hasGuesses: boolean;
+  /** Those that the columns read as numbers are known to have. */
+  readonly decimalMarks: DecimalMark[];
+  /** Whether every input's records could go under the first one's header as they are. */
+  readonly areAlike: boolean;
+  /** Throws unless all inputs have the same columns. */
+  checkSameColumns(): void;
+  /** For a job whose rows are made from single records. */
+  prepareRecords(use: RecordUse): Promise<OwnFormat>;
   /** Begins a program with its columns. */
   declare(assembler: Assembler): void;
-  /** How finished groups read the inputs' values that they hold. `numbers` has the keys of those that are numbers. */
-  rereading(numbers: Set<string>): { numberStyle: NumberStyle; input: InputSetup };
+  /** How finished groups read the inputs' values that they hold, given the keys of those that are numbers and times. */
+  rereading(numbers: Set<string>, times: Set<string>): { numberStyle: NumberStyle; input: InputSetup };
   split(options: SplitOptions, spread: Spread): Splits;
   /** Takes what all records have shown. Returns whether the next scan will read some values differently. */
   revise(evidence: Evidence[]): boolean;
-  /** Throws if no record had a column that is in use. */
-  checkSeen(unseen: number[]): void;
+  /** The error for a column that is in use and that no record had, unless there were no records. */
+  unseenError(column: number): MillraceError | undefined;
+}
+
+export interface RecordUse {
+  /** Whether records go out with their own bytes, as cells, or not at all. */
+  mode: "bytes" | "cells" | "none";
+  /** The places of the columns whose cells go out as they are. */
+  written: number[];
+  /** Whether each record is marked with its file. */
+  isLabelled: boolean;
+  findsLogTimes: boolean;
+}
+
+/** How rows are written when no format is asked for. */
+export interface OwnFormat {
+  style: "csv" | "jsonl";
+  delimiter: string | undefined;
+  lineEnd: string;
+  /** What goes above records that keep their bytes. */
+  header(): Uint8Array;
 }
 
 export interface SplitOptions {

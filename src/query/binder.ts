@@ -2,11 +2,13 @@ import { invalidOption, type MillraceError } from "../common/errors.js";
 import { MAX_PLACES } from "../kernel/abi.js";
 import { type Ast, type Call, errorAt, type Spot, textOf as sourceOf, unwrap, type Whole } from "./ast.js";
 import { type ColumnName, nearestNames, parseColumnName } from "./column-names.js";
-import { looksLikeNumber } from "./convert.js";
-import { checkArgumentCount, type FunctionContext, nameOf } from "./functions/entry.js";
+import { looksLikeNumber, toBoolean } from "./convert.js";
+import { checkArgumentCount, type FunctionContext, type FunctionEntry, nameOf } from "./functions/entry.js";
 import { findStatistic, STATISTICS } from "./functions/statistics.js";
 import { FUNCTIONS } from "./functions/table.js";
 import { applyOperator, withHint } from "./operators.js";
+import { isNotTrue, not } from "./routines.js";
+import type { Guard } from "./steps.js";
 import { NULL, numberOf, textOf, typed, type Value } from "./value.js";
 
 export type Param = string | number | bigint | boolean | Date | null;
@@ -19,7 +21,9 @@ export interface Scope {
   /** For a name that `find` does not know. It throws, unless the name may still turn up. */
   assume(name: ColumnName, spot: Spot): Value;
   /** Hears of text that is read as something else, although a column may turn out to have that name. */
-  doubt?(text: string): void;
+  watchKey?(text: string): void;
+  /** Once `bind` has given a condition to `guard`, what it binds is computed only where that holds. */
+  guarded?<Result>(bind: (guard: Guard) => Result): Result;
   /** The value that a whole expression already stands for. */
   match?(ast: Ast): Value | undefined;
   statistic(call: Call): Value;
@@ -85,7 +89,7 @@ export class Binder {
       case "operator": {
         const text = ast.name === "-" ? sourceOf(ast) : "";
         return (
-          (HYPHENATED.test(text) && this.#findOrDoubt(text)) || applyOperator(ast, this.#operands(ast.name, ast.args))
+          (HYPHENATED.test(text) && this.#findOrWatch(text)) || applyOperator(ast, this.#operands(ast.name, ast.args))
         );
       }
     }
@@ -95,10 +99,35 @@ export class Binder {
     if (operator === "hint") return [this.bindColumn(args[0])];
     // As in `interval 5m`.
     if (operator === "interval" && args[0].kind === "name" && /^\d/.test(args[0].name)) return [this.#words(args[0])];
+    if (operator === "and" || operator === "or" || operator === "case") return this.#branches(operator, args);
     return args.flatMap((arg, place) => {
       const list = operator === "in" && place > 0 ? this.#paramOf(arg) : undefined;
       return Array.isArray(list) ? list.map((member) => this.#constant(member, arg)) : this.bind(arg);
     });
+  }
+
+  /** A guess about a column's kind goes by the values that reach it, so each operand is bound behind those before it. */
+  #branches(operator: "and" | "or" | "case", args: Ast[]): Value[] {
+    const guarded = <Result>(bind: (guard: Guard) => Result): Result =>
+      this.#scope.guarded ? this.#scope.guarded(bind) : bind(() => {});
+    let last: Value;
+    return guarded((guard) =>
+      args.map((arg, place) => {
+        if (operator === "case" && place % 2 === 1) {
+          const condition = toBoolean(last);
+          const value = guarded((guardBranch) => {
+            guardBranch(condition);
+            return this.bind(arg);
+          });
+          guard(isNotTrue(condition));
+          return value;
+        }
+        if (operator !== "case" && place > 0)
+          guard(isNotTrue(operator === "or" ? toBoolean(last) : not(toBoolean(last))));
+        last = this.bind(arg);
+        return last;
+      }),
+    );
   }
 
   #name(ast: Ast & { kind: "name" }): Value {
@@ -117,17 +146,17 @@ export class Binder {
     const text = sourceOf(ast);
     const [, bare = text, hint] = HINTED.exec(text) ?? [];
     const hinted = (value: Value): Value => (hint ? withHint(value, hint) : value);
-    const found = this.#findOrDoubt(text);
-    const foundBare = hint ? this.#findOrDoubt(bare) : undefined;
+    const found = this.#findOrWatch(text);
+    const foundBare = hint ? this.#findOrWatch(bare) : undefined;
     if (foundBare || found) return foundBare ? hinted(foundBare) : (found as Value);
     if (!(parsed instanceof Error)) return this.bind(parsed);
     if (GRAMMAR.test(bare)) throw parsed;
     return hinted(this.#scope.assume({ text: bare }, ast));
   }
 
-  #findOrDoubt(text: string): Value | undefined {
+  #findOrWatch(text: string): Value | undefined {
     const found = this.#scope.find({ text });
-    if (!found && !GRAMMAR.test(text)) this.#scope.doubt?.(text);
+    if (!found && !GRAMMAR.test(text)) this.#scope.watchKey?.(text);
     return found;
   }
 
@@ -137,10 +166,13 @@ export class Binder {
     if (!entry) throw unknownFunction(call);
     if (call.isDistinct || call.filter) throw errorAt(call, `only a statistic takes "distinct" or "filter"`);
     checkArgumentCount(entry, call, call.args.length);
-    const [first, second] = call.args;
-    const args =
-      call.name === "bucket" ? [this.bindColumn(first), this.#words(second)] : call.args.map((arg) => this.bind(arg));
-    return entry.bind(args, this.#context);
+    return entry.bind(this.#arguments(entry, call.args), this.#context);
+  }
+
+  #arguments({ takes }: FunctionEntry, args: Ast[]): Value[] {
+    if (takes === "branches") return this.#branches("case", args);
+    if (takes === "column and words") return [this.bindColumn(args[0]), this.#words(args[1])];
+    return args.map((arg) => this.bind(arg));
   }
 
   /** Text that needs no quotes, such as a bucket's width. */

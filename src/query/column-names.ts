@@ -74,3 +74,10 @@ export function unknownColumn(wanted: string, names: readonly string[], file: st
 export function columnError(file: string, column: string, text: string): MillraceError {
   return new MillraceError("UNKNOWN_COLUMN", `${file} ${text}`, { position: { file, column } });
 }
+
+/** A name for the labels of records' files, which no column has. */
+export function labelNameBeside(names: string[] = []): string {
+  let name = "file";
+  while (names.includes(name)) name = `_${name}`;
+  return name;
+}

@@ -1,7 +1,7 @@
 // How a value of one type is had as another.
 import type { MillraceError } from "../common/errors.js";
 import { CastMode, MAX_PLACES, Storage, TextFlag } from "../kernel/abi.js";
-import { call, type Expression } from "../kernel/expression.js";
+import { call, type Expression, partsOf } from "../kernel/expression.js";
 import { MISSING_WORDS } from "./kinds.js";
 import { firstWhere, not } from "./routines.js";
 import { kindOf } from "./steps.js";
@@ -45,11 +45,22 @@ export function toNumeric(value: Value, mode = CastMode.Strict): Typed {
       if (text !== undefined && looksLikeNumber(text)) return typed("number", numberOf(text.trim()));
       if (text !== undefined && mode === CastMode.Strict)
         throw valueError(value, `'${text}' is not a number; a column's name goes in double quotes, or in none`);
-      return typed("number", readCell(value.expression, "parse_decimal", mode));
+      return typed("number", readCell(withKnownMark(value.expression), "parse_decimal", mode));
     }
     default:
       throw mismatch(value, "number", value.type === "interval" ? "" : ": epoch() gives its seconds");
   }
+}
+
+/** Text has decimal points if millrace printed its numbers, or if the user has put points for its commas. */
+function withKnownMark(text: Expression): Expression {
+  const hasPoints = [...partsOf([text])].some(
+    ({ routine, args, pattern }) =>
+      routine === "print_number" ||
+      (routine === "replace" && args[1].text === "," && args[2].text === ".") ||
+      (pattern?.source.includes(",") && String(pattern.argument).includes(".")),
+  );
+  return hasPoints ? call("with_points", Storage.Text, [text]) : text;
 }
 
 export function toDecimal(value: Value, mode = CastMode.Strict): Expression {

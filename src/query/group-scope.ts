@@ -111,13 +111,15 @@ export class GroupScope implements Scope {
       this.#input.findColumn({ text: textOf({ ...call.args[0], end: call.args[call.args.length - 1].end }) });
     checkArgumentCount(entry, call, withCommas ? 1 : call.args.length);
     const condition = call.filter && toBoolean(binder.bind(call.filter));
-    const args = (withCommas ? [withCommas] : call.args.map((arg) => binder.bindColumn(arg))).map(
-      (value: Value): Value => {
-        const isNumeric = value.type === "untyped" && this.#numeric.has(value.cell.text) && !value.hint;
-        const chosen = condition ? { ...choose([condition], [value, NULL]), spot: value.spot } : value;
-        return isNumeric && chosen.type === "untyped" ? { ...chosen, knownKind: "number" } : chosen;
-      },
-    );
+    const bound = this.#input.guarded((guard) => {
+      if (condition) guard(condition);
+      return withCommas ? [withCommas] : call.args.map((arg) => binder.bindColumn(arg));
+    });
+    const args = bound.map((value: Value): Value => {
+      const isNumeric = value.type === "untyped" && this.#numeric.has(value.cell.text) && !value.hint;
+      const chosen = condition ? { ...choose([condition], [value, NULL]), spot: value.spot } : value;
+      return isNumeric && chosen.type === "untyped" ? { ...chosen, knownKind: "number" } : chosen;
+    });
     return entry.bind(args, { grouping: this.#grouping, condition });
   }
 

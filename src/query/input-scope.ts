@@ -8,7 +8,7 @@ import { toBoolean } from "./convert.js";
 import type { Item } from "./items.js";
 import type { Plan } from "./plan/plan.js";
 import type { InputColumn, Schema } from "./schema.js";
-import { type Findings, Steps } from "./steps.js";
+import { type Findings, type Guard, Steps } from "./steps.js";
 import { readCell, type Untyped, type Value } from "./value.js";
 
 export interface PlanContext extends BindContext {
@@ -27,8 +27,8 @@ export class InputScope implements Scope {
   readonly #aliases: string[];
   /** Null while one is being bound, so that it cannot stand for itself. */
   readonly #aliasValues = new Map<Item, Value | null>();
-  readonly #doubted: Plan["doubted"] = new Map();
-  #assumesColumns = false;
+  readonly #possibleKeys: Plan["possibleKeys"] = new Map();
+  readonly #assumed: Plan["assumed"] = new Map();
 
   constructor(context: PlanContext, select: Item[] = []) {
     this.context = context;
@@ -39,8 +39,9 @@ export class InputScope implements Scope {
   }
 
   /** What a plan must have checked by the records. */
-  get guesses(): Pick<Plan, "steps" | "doubted" | "assumesColumns"> {
-    return { steps: this.steps, doubted: this.#doubted, assumesColumns: this.#assumesColumns };
+  get guesses(): Pick<Plan, "steps" | "possibleKeys" | "assumed"> {
+    const possibleKeys = new Map([...this.#possibleKeys].filter(([, { text }]) => !this.#assumed.has(text)));
+    return { steps: this.steps, possibleKeys, assumed: this.#assumed };
   }
 
   /** Each part of an `and` is a step of its own, so that it sees only the records that the earlier parts have kept. */
@@ -93,10 +94,13 @@ export class InputScope implements Scope {
     if (!item) return found;
     if (!this.#aliasValues.has(item)) {
       this.#aliasValues.set(item, null);
-      this.#aliasValues.set(item, this.binder.bindColumn(item.ast));
+      this.#aliasValues.set(
+        item,
+        this.steps.unguarded(() => this.binder.bindColumn(item.ast)),
+      );
     }
     const value = this.#aliasValues.get(item) ?? undefined;
-    if (value) this.doubt(name.text);
+    if (value) this.watchKey(name.text);
     return value;
   }
 
@@ -104,13 +108,17 @@ export class InputScope implements Scope {
     const { schema } = this.context;
     const assumed = schema.assume(name);
     if (!assumed) throw markedAt(schema.unknown(name), spot);
-    this.#assumesColumns = true;
+    this.#assumed.set(assumed.key, spot);
     return this.cellsOf(assumed);
   }
 
-  doubt(text: string): void {
+  watchKey(text: string): void {
     const assumed = this.context.schema.assume({ text });
-    if (assumed) this.#doubted.set(text, cellOf(assumed));
+    if (assumed) this.#possibleKeys.set(text, cellOf(assumed));
+  }
+
+  guarded<Result>(bind: (guard: Guard) => Result): Result {
+    return this.steps.guarded(bind);
   }
 
   statistic(call: Call): Value {
@@ -124,7 +132,7 @@ function cellOf({ key }: InputColumn): Expression {
   return column(Storage.Raw, key);
 }
 
-function markedAt(error: MillraceError, spot: Spot): MillraceError {
+export function markedAt(error: MillraceError, spot: Spot): MillraceError {
   if (hasSecret(spot)) return errorAt(spot, error.message);
   const text = textOf(spot);
   const advice = /\s(asc|desc)$|:\w+$/i.test(text) ? "; a sort key may end in :num, :text or :time, and :desc" : "";

@@ -2,9 +2,9 @@ import { ABSENT, CastMode, Storage, ValueClass } from "../kernel/abi.js";
 import { addCounts } from "../kernel/evidence.js";
 import { call, type Expression } from "../kernel/expression.js";
 import { errorAt, type Operator } from "./ast.js";
-import { findCast, TYPE_NAMES } from "./casts.js";
+import { findCast, startOfDay, TYPE_NAMES } from "./casts.js";
 import { nearestNames } from "./column-names.js";
-import { applyHint, convert, toBoolean, toDecimal, toDouble, toNumeric, toText } from "./convert.js";
+import { applyHint, convert, toBoolean, toDecimal, toDouble, toNumeric, toText, toTime } from "./convert.js";
 import { addInterval, dayNumberOf, intervalOf, scaleInterval } from "./intervals.js";
 import { presentCount } from "./kinds.js";
 import { allOf, anyOf, changeCase, compare, compute, negate, not, OUTCOMES } from "./routines.js";
@@ -33,7 +33,8 @@ function arithmetic(routine: Parameters<typeof compute>[0], args: Value[]): Type
   return typed(type, compute(routine, left, right));
 }
 
-function addOrSubtract([left, right]: Value[], sign: 1 | -1): Value {
+function addOrSubtract(args: Value[], sign: 1 | -1): Value {
+  const [left, right] = args.some(({ type }) => type === "interval") ? args : args.map(datesAmongCells);
   if (right.type === "interval") {
     const step = scaleInterval(right, sign);
     return left.type === "interval" ? { ...step, parts: [...left.parts, ...step.parts] } : addInterval(left, step);
@@ -42,7 +43,7 @@ function addOrSubtract([left, right]: Value[], sign: 1 | -1): Value {
     return addOrSubtract([right, left], 1);
   if (sign === -1 && left.type === "date" && right.type === "date")
     return typed("number", compute("subtract", dayNumberOf(left.expression), dayNumberOf(right.expression)));
-  const time = (left.type === "date" ? [right] : [left, right]).find(holdsTimes);
+  const time = (left.type === "date" ? [right] : [left, right]).find(({ type }) => type === "time" || type === "date");
   if (time)
     throw valueError(
       time,
@@ -52,12 +53,17 @@ function addOrSubtract([left, right]: Value[], sign: 1 | -1): Value {
   return { ...addInterval(left, scaleInterval(intervalOf(right, "day"), sign)), type: "date" };
 }
 
-/** This only improves a message, since such cells would fail as numbers. */
-function holdsTimes(value: Value): boolean {
-  if (value.type !== "untyped") return value.type === "time" || value.type === "date";
-  if (value.hint) return value.hint === "time";
+/** Cells that look like times would fail as numbers. They are taken for dates, and each must prove to be one. */
+function datesAmongCells(value: Value): Value {
+  if (value.type !== "untyped") return value;
   const counts = addCounts(value.origins.map((origin) => origin.sample()));
-  return counts[ValueClass.Time] > 0 && counts[ValueClass.Time] === presentCount(counts);
+  if (value.hint ? value.hint !== "time" : counts[ValueClass.Time] * 2 <= presentCount(counts)) return value;
+  const time = toTime(value);
+  const isMidnight = compare(time, "=", startOfDay(time));
+  return {
+    ...typed("date", call("require_date", Storage.Decimal, [time, isMidnight, toText(value)])),
+    spot: value.spot,
+  };
 }
 
 function multiply([left, right]: Value[]): Value {
@@ -67,13 +73,24 @@ function multiply([left, right]: Value[]): Value {
 
 function isMember(args: Value[]): Typed {
   if (args.length === 1) return condition(numberOf(0));
+  const texts = args.slice(1).filter((arg) => arg.type === "text" && arg.literal);
+  const others = args.slice(1).filter((arg) => !(arg.type === "text" && arg.literal));
+  // As in `price in (0, 'free')`, where cells are compared with each as `=` would.
+  const lists =
+    args[0].type === "untyped" && texts.length > 0 && others.some(({ type }) => type === "number")
+      ? [texts, others]
+      : [args.slice(1)];
+  return condition(anyOf(lists.map((list) => isAmong([args[0], ...list]))));
+}
+
+function isAmong(args: Value[]): Expression {
   const [subject, ...members] = comparable(args, false);
   const isListed = ({ routine, settings }: Expression): boolean => routine === "literal" && settings.length === 0;
   const listed = members.filter(isListed).map(({ text }) => text as string);
   const equals = (member: Expression): Expression => compare(subject, "=", member);
-  if (listed.length <= FEW_MEMBERS) return condition(anyOf(members.map(equals)));
+  if (listed.length <= FEW_MEMBERS) return anyOf(members.map(equals));
   const others = members.filter((member) => !isListed(member)).map(equals);
-  return condition(anyOf([call("is_member", Storage.Decimal, [subject], [], listed), ...others]));
+  return anyOf([call("is_member", Storage.Decimal, [subject], [], listed), ...others]);
 }
 
 export function search(routine: string, args: Value[]): Typed {

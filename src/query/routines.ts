@@ -63,6 +63,10 @@ export function not(condition: Expression): Expression {
   return call("not", Storage.Decimal, [condition]);
 }
 
+export function isNotTrue(condition: Expression): Expression {
+  return firstWhere([condition], [numberOf(0), numberOf(1)]);
+}
+
 export function isMissing(value: Expression): Expression {
   return call("is_missing", Storage.Decimal, [value]);
 }

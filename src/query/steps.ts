@@ -3,6 +3,7 @@ import { addCounts, type ClassCounts } from "../kernel/evidence.js";
 import { call, type Expression, Interner } from "../kernel/expression.js";
 import type { Rule } from "./kinds.js";
 import type { Step } from "./plan/plan.js";
+import { allOf, firstWhere } from "./routines.js";
 import type { Kind, Origin, Untyped } from "./value.js";
 
 /** What earlier readings of a job's inputs have shown, which takes the place of the sample. */
@@ -25,6 +26,11 @@ export interface Guess {
   isBlind: boolean;
 }
 
+export type Guard = (condition: Expression) => void;
+
+/** Past these, a long chain of conditions narrows a tally no further, so that the plan grows only with the chain's length. */
+const MOST_GUARDS = 32;
+
 /** The steps of a scan, as they are planned: filters, and before each the tallies for the guesses that it makes. */
 export class Steps {
   readonly list: Step[] = [];
@@ -33,6 +39,8 @@ export class Steps {
   readonly #tallies = new Map<string, Step>();
   readonly #findings: Findings;
   #filterCount = 0;
+  /** The conditions under which the expression being bound is computed. */
+  #guards: Expression[] = [];
 
   constructor(findings: Findings) {
     this.#findings = findings;
@@ -53,10 +61,31 @@ export class Steps {
     this.#filterCount++;
   }
 
+  guarded<Result>(bind: (guard: Guard) => Result): Result {
+    return this.#behind([...this.#guards], () =>
+      bind((condition) => void (this.#guards.length < MOST_GUARDS && this.#guards.push(condition))),
+    );
+  }
+
+  unguarded<Result>(bind: () => Result): Result {
+    return this.#behind([], bind);
+  }
+
+  #behind<Result>(guards: Expression[], bind: () => Result): Result {
+    const outer = this.#guards;
+    this.#guards = guards;
+    const result = bind();
+    this.#guards = outer;
+    return result;
+  }
+
   /** The kind of the values that get this far. With `mode`, they will be read so, which saves the tally most of its work. */
   guess(values: Untyped[], rule: Rule, mode?: CastMode): Kind {
     const { counts, interner } = this.#findings;
-    const keyOf = ({ cell }: Origin): string => `${rule.isFinal ? "all" : this.#filterCount} ${interner.idOf(cell)}`;
+    const guard = rule.isFinal || this.#guards.length === 0 ? undefined : allOf([...this.#guards]);
+    const place = rule.isFinal ? "all" : `${this.#filterCount} ${guard && interner.idOf(guard)}`;
+    const keyOf = ({ cell }: Origin): string => `${place} ${interner.idOf(cell)}`;
+    const reached = (value: Expression): Expression => (guard ? firstWhere([guard], [value]) : value);
     const origins = values.flatMap((value) => value.origins);
     const tallies = origins.map(keyOf);
     const known = addCounts(origins.map((origin) => counts.get(keyOf(origin)) ?? origin.sample()));
@@ -74,7 +103,7 @@ export class Steps {
         const likelyClass = { text: ValueClass.Text, time: ValueClass.Time, number: ValueClass.Number }[kind];
         const step: Step = {
           kind: "tally",
-          expression: call("classify", Storage.Decimal, [origin.cell, ...read], [likelyClass]),
+          expression: call("classify", Storage.Decimal, [origin.cell, ...read].map(reached), [likelyClass]),
         };
         this.#tallies.set(keyOf(origin), step);
         this.list.splice(rule.isFinal ? this.#firstFilter : this.list.length, 0, step);

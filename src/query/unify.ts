@@ -37,7 +37,7 @@ export function widestType(values: Value[]): Type | undefined {
 }
 
 /** The type in which values are put in order. */
-export function orderedType(values: Value[]): Type {
+function orderedType(values: Value[]): Type {
   const cells = values.filter(isUntyped);
   return widestType(values) ?? cells[0]?.steps.guess(cells, ORDER, CastMode.Strict) ?? "text";
 }
@@ -54,7 +54,7 @@ export function comparable(values: Value[], isOrdering: boolean): Expression[] {
   );
 }
 
-function comparedType(values: Value[], isOrdering: boolean): Type {
+export function comparedType(values: Value[], isOrdering: boolean): Type {
   const literals = values.filter(isLiteral);
   const others = values.filter((value) => !isLiteral(value) && value.type !== "null");
   const cells = others.filter(isUntyped);

@@ -7,8 +7,8 @@ import { type Job, withInputs } from "../../engine/job.js";
 import type { Summary } from "../../engine/run-plan.js";
 import type { ResourceOptions } from "../../engine/workspace.js";
 import { chooseFormat, type OutputFormat, type OutputOptions } from "../../formats/choose-format.js";
+import type { Dataset } from "../../formats/format.js";
 import type { ReadOptions } from "../../formats/options.js";
-import type { TextDataset } from "../../formats/text/dataset.js";
 import { deferStreamErrors, type Input } from "../../io/input/source.js";
 import { pathOf, type Write, writeOutput } from "../../io/output/write-output.js";
 import { openRecords, type RecordsJob, runRecords } from "./run-records.js";
@@ -44,15 +44,13 @@ export function writeRecords(inputs: Inputs, options: Options & OutputOptions, r
 
 /** Undefined where the inputs' own format is what is asked for, or is that of the file being replaced. */
 async function chooseOtherFormat(
-  dataset: TextDataset,
+  dataset: Dataset,
   replaced: number,
   options: OutputOptions,
 ): Promise<OutputFormat | undefined> {
-  const { file: name, dialect } = dataset.model;
-  const old = replaced < 0 ? undefined : (await dataset.layoutOf(replaced)).dialect;
-  return old?.syntax === dialect.syntax && old.delimiter === dialect.delimiter
-    ? undefined
-    : chooseFormat(options, { ...dialect, name });
+  const form = await dataset.formOf();
+  const old = replaced < 0 ? undefined : await dataset.formOf(replaced);
+  return old?.syntax === form.syntax && old.delimiter === form.delimiter ? undefined : chooseFormat(options, form);
 }
 
 /** The place among the sources of the file that the output replaces, or -1. */

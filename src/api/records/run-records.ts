@@ -3,26 +3,19 @@ import { scanRequestOf } from "../../engine/compile.js";
 import type { Job } from "../../engine/job.js";
 import { type Prepared, runPlan, type Summary } from "../../engine/run-plan.js";
 import type { OutputFormat } from "../../formats/choose-format.js";
+import type { Dataset, Scan } from "../../formats/format.js";
+import { openDataset } from "../../formats/open-dataset.js";
 import { objectOutput, outputBelow, type RowOutput, textOutput } from "../../formats/row-output.js";
-import {
-  checkSameColumns,
-  checkSameDecimalMarks,
-  copiedHeader,
-  keepBytes,
-  labelInputs,
-  labelNameBeside,
-} from "../../formats/text/copied-records.js";
-import { TextDataset } from "../../formats/text/dataset.js";
-import { findLogStyle, formatOfLogs } from "../../formats/text/sniff/log-style.js";
-import type { TextScan } from "../../formats/text/text-scan.js";
 import type { Write } from "../../io/output/write-output.js";
-import { CellKind, RecordMode, Storage } from "../../kernel/abi.js";
+import { CellKind, Storage } from "../../kernel/abi.js";
 import { call } from "../../kernel/expression.js";
+import { labelNameBeside } from "../../query/column-names.js";
 import type { PlanContext } from "../../query/input-scope.js";
-import type { Plan, Projection } from "../../query/plan/plan.js";
+import type { Cell, Plan, Projection } from "../../query/plan/plan.js";
 import { EVERY_COLUMN } from "../../query/plan/project.js";
 import { type Ordering, planRecords } from "../../query/plan/records.js";
 import { nameHintsOf, type Query } from "../../query/query.js";
+import { textOf } from "../../query/value.js";
 
 export interface RecordsJob {
   query: Query;
@@ -37,19 +30,15 @@ export type Destination =
   | { kind: "objects"; hasExactNumbers: boolean; holdsAllRows: boolean; take(rows: object[]): void | Promise<void> }
   | { kind: "none" };
 
-export async function openRecords(
-  job: Job,
-  { query, ordering }: RecordsJob,
-  isJsonOutput: boolean,
-): Promise<TextDataset> {
+export function openRecords(job: Job, { query, ordering }: RecordsJob, isJsonOutput: boolean): Promise<Dataset> {
   const { sources, settings, workspace } = job;
-  const inputFormat = ordering?.byTime ? await formatOfLogs(sources, settings, isJsonOutput) : settings.inputFormat;
-  return TextDataset.open(sources, { ...settings, inputFormat }, nameHintsOf(query, false), workspace.signal);
+  const logs = ordering?.byTime ? { isJsonOutput } : undefined;
+  return openDataset(sources, settings, { hints: nameHintsOf(query, false), signal: workspace.signal, logs });
 }
 
 export function runRecords(
   job: Job,
-  dataset: TextDataset,
+  dataset: Dataset,
   request: RecordsJob,
   destination: Destination,
 ): Promise<Summary> {
@@ -64,57 +53,50 @@ export function runRecords(
 }
 
 async function prepareRecords(
-  dataset: TextDataset,
+  dataset: Dataset,
   request: RecordsJob,
   destination: Destination,
   context: PlanContext,
 ): Promise<Prepared> {
   const { query, ordering, isLabelled = false } = request;
-  const { sources, model } = dataset;
-  const planFor = async (select: Query["select"], comparesColumns: boolean): Promise<[Plan, TextScan]> => {
+  const planFor = async (select: Query["select"], comparesColumns: boolean): Promise<[Plan, Scan]> => {
     const plan = planRecords({ query, ordering, select, comparesColumns }, context);
     if (isLabelled && plan.projection) addLabel(plan.projection);
     return [plan, await dataset.scan(scanRequestOf(plan))];
   };
   const isCopied = query.select === undefined && takesOwnFormat(destination, context.schema.isJson);
   let [plan, scan] = await planFor(isCopied ? undefined : (query.select ?? EVERY_COLUMN), false);
-  if (destination.kind !== "none") {
-    if (query.select?.some(({ star }) => star) ?? true) checkSameColumns(scan.inputs);
-    if (query.select === undefined && scan.inputs.some(({ isLikeFirst }) => !isLikeFirst))
-      [plan, scan] = await planFor(EVERY_COLUMN, true);
-    const written = plan.projection && new Set(plan.projection.cells.map(({ expression }) => expression.text));
-    checkSameDecimalMarks(
-      scan.inputs,
-      scan.columns.flatMap(({ text }, place) => (written?.has(text) === false ? [] : place)),
-    );
-  }
-  const { inputs } = scan;
-  const lineEnd = await keepBytes(inputs, sources, model);
-  for (const input of inputs) {
-    if (!isCopied || destination.kind === "none") input.mode = isCopied ? RecordMode.None : RecordMode.Cells;
-    if (ordering?.byTime) input.logStyle = await findLogStyle(dataset.probe, sources[input.number], input);
-  }
-  dataset.releaseProbe();
-  if (isLabelled) labelInputs(inputs, model);
-  const { names = [], hasHeader = true } = plan.projection ?? {};
-  const { syntax, delimiter } = model.dialect;
-  const own = syntax === "delimited" ? { delimiter, lineEnd } : {};
+  const isWritten = destination.kind !== "none";
+  if (isWritten && (query.select?.some(({ star }) => star) ?? true)) scan.checkSameColumns();
+  if (isWritten && query.select === undefined && !scan.areAlike) [plan, scan] = await planFor(EVERY_COLUMN, true);
+  const { projection } = plan;
+  const cells = projection && new Set(projection.cells.map(({ expression }) => expression.text));
+  const { style, delimiter, lineEnd, header } = await scan.prepareRecords({
+    mode: isCopied ? (isWritten ? "bytes" : "none") : "cells",
+    written: scan.columns.flatMap(({ text }, place) => (isWritten && cells?.has(text) !== false ? place : [])),
+    isLabelled,
+    findsLogTimes: ordering?.byTime ?? false,
+  });
+  const { names = [], hasHeader = true } = projection ?? {};
   const outputOf = (): RowOutput => {
     if (destination.kind === "objects") return objectOutput(names, destination.hasExactNumbers, destination.take);
     if (destination.kind === "none") return textOutput("csv", [], async () => {});
     const { format, write } = destination;
-    if (isCopied)
-      return outputBelow(
-        () => copiedHeader(model, isLabelled, lineEnd),
-        { style: "csv", names, ...own, lineEnd },
-        write,
-      );
-    return textOutput(format ?? (syntax === "jsonl" ? "jsonl" : "csv"), names, write, {
-      hasHeader,
-      ...(format ? {} : own),
-    });
+    if (isCopied) return outputBelow(header, { style: "csv", names, delimiter, lineEnd }, write);
+    if (format || delimiter === undefined) return textOutput(format ?? style, names, write, { hasHeader });
+    // Beside cells with decimal commas, a reader would take `1.234` for a thousand times more.
+    if (projection && scan.decimalMarks.join("") === ",") projection.cells = projection.cells.map(withDecimalComma);
+    return textOutput(style, names, write, { hasHeader, delimiter, lineEnd });
   };
   return { plan, scan, output: outputOf() };
+}
+
+function withDecimalComma(cell: Cell): Cell {
+  if (cell.kind !== CellKind.Number) return cell;
+  return {
+    expression: call("replace", Storage.Text, [cell.expression, textOf("."), textOf(",")]),
+    kind: CellKind.Text,
+  };
 }
 
 function takesOwnFormat(destination: Destination, isJson: boolean): boolean {

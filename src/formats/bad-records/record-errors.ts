@@ -70,6 +70,10 @@ const OF_VALUES: Partial<Record<RecordError, Partial<Diagnosis>>> = {
     advice: `give its pattern with --date-format, or ${SKIP}`,
     suspects: "kind",
   },
+  [RecordError.NotDate]: {
+    text: "has a time of day, and only dates take + and - with no interval",
+    advice: "write t + interval 7 day, date_diff('day', a, b), or t::date",
+  },
   [RecordError.AmbiguousTime]: {
     code: "AMBIGUOUS_INPUT",
     text: "may have the day or the month first",

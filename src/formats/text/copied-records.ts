@@ -3,6 +3,7 @@ import { CR, LF } from "../../common/bytes.js";
 import { MillraceError } from "../../common/errors.js";
 import type { Source } from "../../io/input/source.js";
 import { MAX_RECORD_BYTES, RecordMode } from "../../kernel/abi.js";
+import { labelNameBeside } from "../../query/column-names.js";
 import { formatRows } from "./row-format.js";
 import { isProved } from "./sniff/decimal-marks.js";
 import type { Layout } from "./sniff/layout.js";
@@ -73,13 +74,6 @@ export function copiedHeader(model: Layout, isLabelled: boolean, lineEnd: string
   while (headerBytes[end - 1] === LF || headerBytes[end - 1] === CR) end--;
   const label = isLabelled ? labelPrefix(labelNameBeside(names), model) : "";
   return Buffer.concat([Buffer.from(label), headerBytes.subarray(0, end), Buffer.from(lineEnd)]);
-}
-
-/** A name for the labels that no column has. */
-export function labelNameBeside(names: string[] = []): string {
-  let name = "file";
-  while (names.includes(name)) name = `_${name}`;
-  return name;
 }
 
 export function labelInputs(inputs: TextInput[], model: Layout): void {

@@ -1,12 +1,13 @@
 import { throwIfAborted } from "../../common/errors.js";
 import type { Source } from "../../io/input/source.js";
 import type { NameHint } from "../../query/query.js";
-import type { Dataset, ScanRequest } from "../format.js";
+import type { Dataset, DatasetRequest, SavedForm, ScanRequest } from "../format.js";
 import type { ReadSettings } from "../options.js";
 import { TextSchema } from "./schema.js";
 import { findNumberStyles, givenStyle } from "./sniff/decimal-marks.js";
 import { findColumn, jsonPathsOf, type Located, requireColumn, sampledCells } from "./sniff/find-column.js";
 import { findLayout, type Layout } from "./sniff/layout.js";
+import { formatOfLogs } from "./sniff/log-style.js";
 import { Probe } from "./sniff/probe.js";
 import { findTimeStyle, shareDayOrder } from "./sniff/time-style.js";
 import type { DecimalMark, NumberStyle, TextInput } from "./text-plan.js";
@@ -39,10 +40,10 @@ export class TextDataset implements Dataset {
   static async open(
     sources: Source[],
     settings: ReadSettings,
-    hints: NameHint[],
-    signal?: AbortSignal,
+    { hints, signal, logs }: DatasetRequest,
   ): Promise<TextDataset> {
-    const dataset = new TextDataset(sources, settings, hints, signal);
+    const inputFormat = logs ? await formatOfLogs(sources, settings, logs.isJsonOutput) : settings.inputFormat;
+    const dataset = new TextDataset(sources, { ...settings, inputFormat }, hints, signal);
     const leading = dataset.#leading;
     do leading.push(await dataset.layoutOf(leading.length));
     while (leading.length < sources.length && leading[leading.length - 1].isEmpty);
@@ -65,6 +66,11 @@ export class TextDataset implements Dataset {
   parseTime(text: string): string | undefined {
     const key = parseTimeKey(this.probe, text, this.settings);
     return key && secondsOf(key);
+  }
+
+  async formOf(place?: number): Promise<SavedForm> {
+    const { file, dialect, headerBytes } = place === undefined ? this.model : await this.layoutOf(place);
+    return { name: file, syntax: dialect.syntax, delimiter: dialect.delimiter, hasHeader: headerBytes !== undefined };
   }
 
   async layoutOf(place: number, readsValues = true): Promise<Layout> {

@@ -1,15 +1,19 @@
+import { MillraceError } from "../../common/errors.js";
 import type { Source } from "../../io/input/source.js";
-import { Opcode } from "../../kernel/abi.js";
+import { Opcode, RecordMode } from "../../kernel/abi.js";
 import type { Evidence } from "../../kernel/evidence.js";
 import type { Expression } from "../../kernel/expression.js";
 import type { Assembler } from "../../kernel/program.js";
 import { unknownColumn } from "../../query/column-names.js";
-import type { Scan, ScanRequest, SplitOptions, Splits, Spread } from "../format.js";
+import type { OwnFormat, RecordUse, Scan, ScanRequest, SplitOptions, Splits, Spread } from "../format.js";
 import type { ReadSettings } from "../options.js";
+import { checkSameColumns, checkSameDecimalMarks, copiedHeader, keepBytes, labelInputs } from "./copied-records.js";
 import { splitIntoChunks } from "./scan/splits.js";
 import type { TextSchema } from "./schema.js";
 import { givenStyle, isProved, provedStyle, revisedMark, unprovedStyle } from "./sniff/decimal-marks.js";
 import type { Layout } from "./sniff/layout.js";
+import { findLogStyle } from "./sniff/log-style.js";
+import type { Probe } from "./sniff/probe.js";
 import type { DecimalMark, NumberStyle, TextInput, TextPlan } from "./text-plan.js";
 import { declareColumn, styleNumbers } from "./use-input.js";
 
@@ -19,6 +23,8 @@ interface Owner {
   model: Layout;
   schema: TextSchema;
   provedMarks: Map<string, DecimalMark>;
+  probe: Probe;
+  releaseProbe(): void;
 }
 
 const COMPUTED_TEXT = "computed";
@@ -54,21 +60,76 @@ export class TextScan implements Scan {
       inputs.some(({ styles }) => styles?.some(isOpen));
   }
 
+  get decimalMarks(): DecimalMark[] {
+    const { decimal } = this.#dataset.settings;
+    return decimal ? [decimal] : this.#marksOf(() => true);
+  }
+
+  get areAlike(): boolean {
+    return this.inputs.every(({ isLikeFirst }) => isLikeFirst);
+  }
+
+  checkSameColumns(): void {
+    checkSameColumns(this.inputs);
+  }
+
+  async prepareRecords({ mode, written, isLabelled, findsLogTimes }: RecordUse): Promise<OwnFormat> {
+    const { inputs } = this;
+    const { sources, model } = this.#dataset;
+    checkSameDecimalMarks(inputs, written);
+    const lineEnd = await keepBytes(inputs, sources, model);
+    for (const input of inputs) {
+      if (mode !== "bytes") input.mode = mode === "none" ? RecordMode.None : RecordMode.Cells;
+      if (findsLogTimes) input.logStyle = await findLogStyle(this.#dataset.probe, sources[input.number], input);
+    }
+    this.#dataset.releaseProbe();
+    if (isLabelled) labelInputs(inputs, model);
+    const { syntax, delimiter } = model.dialect;
+    return {
+      style: syntax === "jsonl" ? "jsonl" : "csv",
+      delimiter: syntax === "delimited" ? delimiter : undefined,
+      lineEnd,
+      header: () => copiedHeader(model, isLabelled, lineEnd),
+    };
+  }
+
   declare(assembler: Assembler): void {
     assembler.add(Opcode.TextStyle, [], styleNumbers(this.#computedStyle));
     for (const [place, column] of this.columns.entries()) declareColumn(assembler, column, this.#jsonPaths[place]);
   }
 
-  rereading(numbers: Set<string>): ReturnType<Scan["rereading"]> {
-    const reread = this.marksOf((column) => numbers.has(column.text as string));
-    const [mark, ...others] = reread.length > 0 ? reread : this.marksOf(() => true);
+  rereading(numbers: Set<string>, times: Set<string>): ReturnType<Scan["rereading"]> {
+    this.#checkOneReading(numbers, ":num", "decimal marks", ({ styles }, column) => styles?.[column]?.mark);
+    this.#checkOneReading(times, ":time", "orders of day and month", ({ dialect }) => dialect.dayOrder || undefined);
+    this.#checkOneReading(times, ":time", "units", ({ dialect }) => dialect.twelveDigits || undefined);
+    const reread = this.#marksOf((column) => numbers.has(column.text as string));
+    const [mark, ...others] = reread.length > 0 ? reread : this.#marksOf(() => true);
     const style = this.#computedStyle.isGuess && mark && others.length === 0 ? provedStyle(mark) : this.#computedStyle;
     const { dialect } = this.inputs.find(({ isEmpty }) => !isEmpty) ?? this.inputs[0];
     return { numberStyle: style, input: { dialect } };
   }
 
+  /** A group does not know which input its cells came from. */
+  #checkOneReading(
+    keys: Set<string>,
+    hint: string,
+    what: string,
+    readingOf: (input: TextInput, column: number) => unknown,
+  ): void {
+    const columns = this.columns.flatMap(({ text }, column) => (keys.has(text as string) ? column : []));
+    const filled = this.inputs.filter(({ isEmpty }) => !isEmpty);
+    if (new Set(filled.flatMap((input) => columns.flatMap((column) => readingOf(input, column) ?? []))).size < 2)
+      return;
+    const names = columns.map((column) => this.columnNames[column]);
+    const advice = `put ${hint} after the name, as in first(${names[0]}${hint})`;
+    throw new MillraceError(
+      "AMBIGUOUS_INPUT",
+      `the values of ${names.join(" and ")} have different ${what}, so they must be read before they are grouped: ${advice}`,
+    );
+  }
+
   /** The decimal marks that some of the columns are known to have, in any input. */
-  marksOf(isWanted: (column: Expression) => boolean): DecimalMark[] {
+  #marksOf(isWanted: (column: Expression) => boolean): DecimalMark[] {
     const styles = this.inputs.flatMap(({ styles = [] }) => styles.filter((_, place) => isWanted(this.columns[place])));
     return [
       ...new Set(styles.flatMap((style) => (style && (isProved(style) || style.mark === ",") ? style.mark : []))),
@@ -98,16 +159,11 @@ export class TextScan implements Scan {
     return provedMarks.size > knownCount;
   }
 
-  /** A JSON path that no record at all has is a slip of the pen. */
-  checkSeen([unseen]: number[]): void {
+  unseenError(column: number): MillraceError | undefined {
     const { inputs } = this;
     const names = this.#dataset.model.json?.names ?? [];
-    if (
-      unseen === undefined ||
-      names.length === 0 ||
-      inputs.some(({ dialect, isEmpty }) => dialect.syntax !== "jsonl" && !isEmpty)
-    )
-      return;
-    throw unknownColumn(this.columnNames[unseen], names, inputs.length === 1 ? inputs[0].name : "the input");
+    if (names.length === 0 || inputs.some(({ dialect, isEmpty }) => dialect.syntax !== "jsonl" && !isEmpty))
+      return undefined;
+    return unknownColumn(this.columnNames[column], names, inputs.length === 1 ? inputs[0].name : "the input");
   }
 }

@@ -62,6 +62,6 @@ export function checkNoStrayKey(kernel: Kernel, { name: file, dialect }: TextInp
   const key = dialect.syntax === "jsonl" ? kernel.take(List.StrayKey).toString("utf8", 0, 100) : "";
   if (key === "") return;
   const advice = "name the columns with --select, or write whole records as JSON Lines";
-  const message = `${file} has the key ${key}, which the first records lack, so it has no column: ${advice}`;
+  const message = `${file} has a value under the key ${key} that fits none of the columns that its first records show: ${advice}`;
   throw new MillraceError("UNSUPPORTED_INPUT", message, { position: { file } });
 }

@@ -14,7 +14,10 @@ export interface FunctionContext {
   nowMs: number;
 }
 
-export type FunctionEntry = Entry<FunctionContext>;
+export interface FunctionEntry extends Entry<FunctionContext> {
+  /** Where its arguments are no plain values: conditions and values as in `case`, or a position and text with no quotes. */
+  takes?: "branches" | "column and words";
+}
 
 export function nameOf({ signature }: { signature: string }): string {
   return signature.slice(0, signature.indexOf("("));

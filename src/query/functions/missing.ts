@@ -34,6 +34,7 @@ export const MISSING_VALUE_FUNCTIONS: FunctionEntry[] = [
   {
     signature: "if(condition, value, otherwise)",
     help: "The value where the condition is true, and else the other",
+    takes: "branches",
     bind: ([condition, ...values]) => choose([toBoolean(condition)], values),
   },
 ];

@@ -2,8 +2,8 @@ import { Rounding, Storage } from "../../kernel/abi.js";
 import { call, type Expression } from "../../kernel/expression.js";
 import { convert, toDecimal, toDouble, toNumeric, toPresentText } from "../convert.js";
 import { compare, firstWhere, negate, round } from "../routines.js";
-import { orderedType } from "../unify.js";
-import { numberOf, type Typed, typed, type Value } from "../value.js";
+import { comparedType, widestType } from "../unify.js";
+import { numberOf, type Type, type Typed, typed, type Value } from "../value.js";
 import type { FunctionEntry } from "./entry.js";
 
 /** The result is exact if the number is. */
@@ -26,7 +26,7 @@ function ofDoubles(routine: string): FunctionEntry["bind"] {
 
 function extreme(direction: 1 | -1): FunctionEntry["bind"] {
   return (args) => {
-    const type = orderedType(args);
+    const type = args.some(({ type }) => type === "untyped") ? comparedType(args, true) : (widestType(args) as Type);
     const values = args.map((arg) => (type === "text" ? toPresentText(arg) : convert(arg, type)));
     return typed(type, call("least", values[0].storage, values, [direction]));
   };

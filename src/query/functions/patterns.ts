@@ -5,6 +5,7 @@ import { call } from "../../kernel/expression.js";
 import type { Pattern } from "../../kernel/patterns.js";
 import { toText } from "../convert.js";
 import { literalText, type Typed, typed, type Value, valueError } from "../value.js";
+import { toUnicodeMode } from "./pattern-syntax.js";
 
 type Regex = Pick<Pattern, "source" | "flags">;
 
@@ -47,16 +48,10 @@ function compile(pattern: Value, options: Value | undefined, allowed: string): R
   const [, leading = "", rest] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(
     literalText(pattern, "a pattern"),
   ) as RegExpExecArray;
-  const source = rest.replace(/\\.|\(\?P</gs, (found) => (found === "(?P<" ? "(?<" : found));
-  const flags = [...new Set(letters + leading)].join("");
-  let reason = "";
-  // Unicode mode counts whole characters, but refuses needless escapes such as `\-`.
-  for (const mode of ["u", ""]) {
-    try {
-      return { source, flags: new RegExp(source, flags + mode).flags };
-    } catch (error) {
-      reason = messageOf(error).replace(/^.*: /s, "").toLowerCase();
-    }
+  try {
+    const { source, flags } = new RegExp(toUnicodeMode(rest), [...new Set(`${letters}${leading}u`)].join(""));
+    return { source, flags };
+  } catch (error) {
+    throw valueError(pattern, `this is no regular expression: ${messageOf(error).replace(/^.*: /s, "").toLowerCase()}`);
   }
-  throw valueError(pattern, `this is no regular expression: ${reason}`);
 }

@@ -86,6 +86,7 @@ export const TIME_FUNCTIONS: FunctionEntry[] = [
   {
     signature: "bucket(value, width)",
     help: "The start of its span: of a time for a width such as `5m` or `1d`, and of a number for one such as `10`",
+    takes: "column and words",
     bind: bucket,
   },
   {

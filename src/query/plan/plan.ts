@@ -1,6 +1,7 @@
 // What a job does, in the kernel's terms. A command builds one of these, and the engine runs it.
 import type { CellKind, Keep, KeyKind, Opcode, Statistic } from "../../kernel/abi.js";
 import type { Expression } from "../../kernel/expression.js";
+import type { Spot } from "../ast.js";
 import type { Steps } from "../steps.js";
 
 export interface Step {
@@ -93,9 +94,9 @@ export interface Plan {
   offset: number;
   limit: number;
   /** Columns by a text that was taken for an expression. A record that has one disproves that. */
-  doubted: Map<string, Expression>;
-  /** Whether it reads a column that the first records lack. */
-  assumesColumns: boolean;
+  possibleKeys: Map<string, Expression>;
+  /** By their keys, where it names columns that the first records lack. */
+  assumed: Map<Expression["text"], Spot>;
 }
 
 export function expressionsOfKeys(keys: SortKey[]): (Expression | undefined)[] {

@@ -26,6 +26,7 @@ export function findColumn({ text, number }: ColumnName, layout: Layout): Locate
     dialect.syntax === "lines" ? place < 2 ** 30 : place >= 1 && place <= dialect.fieldCount;
   if (number !== undefined && isInRange(number)) return fieldAt(number - 1, layout);
   const matches = names ? matchName(names, text) : [];
+  if (matches.length === 0 && dialect.syntax === "lines" && text === "line") return fieldAt(WHOLE_LINE, layout);
   if (matches.length < 2) return matches.length === 1 ? fieldAt(matches[0], layout) : undefined;
   const numbers = matches.map((place) => place + 1).join(" or ");
   const message = `${file} has more than one column "${text}": give its number, ${numbers}`;

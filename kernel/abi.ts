@@ -144,7 +144,7 @@ export enum MarkEvidence {
   Own = 1,
   Other = 2,
   /** A number could not be read until the mark is proved. */
-  Doubt = 4,
+  Ambiguous = 4,
 }
 
 /** As bits: how a field becomes text. */

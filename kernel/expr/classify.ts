@@ -75,8 +75,8 @@ function leaveUnknown(source: Vector, known: Vector, knownClass: ValueClass, row
     store<i64>(classes + (row << 3), bit);
     setRowAt(rows, count, row);
     // A time that could be a number counts as one.
-    const isDoubtful = knownClass === ValueClass.Time && !inline.always(isIsoDate(spanStart(source.at(row))));
-    count += u32(load<i64>(values + (row << 3)) === unread) | u32(isDoubtful);
+    const needsParsing = knownClass === ValueClass.Time && !inline.always(isIsoDate(spanStart(source.at(row))));
+    count += u32(load<i64>(values + (row << 3)) === unread) | u32(needsParsing);
   }
   return count;
 }

@@ -43,7 +43,7 @@ export class NumberStyle {
     if (readsBothWays(start, end)) {
       const marks = load<u8>(end - 4) === COMMA ? AmbiguousMarks.Comma : AmbiguousMarks.Both;
       if (this.ambiguousMarks < marks) return Parsed.Value;
-      this.evidence |= MarkEvidence.Doubt;
+      this.evidence |= MarkEvidence.Ambiguous;
       return Parsed.Ambiguous;
     }
     const hasMark = findByte(start, end, POINT) < end || findByte(start, end, COMMA) < end;

@@ -5,9 +5,9 @@ import type { Settings } from "./settings.js";
 import type { FlushReason, Message } from "./types.js";
 
 /** The batches of one key, or of the ordering keys with one hash. */
-class Lane<Row> {
+class Partition<Row> {
   open: Batch<Row> | undefined = undefined;
-  /** Whether one of its batches is ready or being written; in an ordered lane, the next ones wait in `behind`. */
+  /** Whether one of its batches is ready or being written; in an ordered partition, the next ones wait in `behind`. */
   busy = false;
   readonly behind: Batch<Row>[] = [];
 
@@ -27,7 +27,7 @@ export class Batch<Row> {
   /** For each reading with messages in this batch, its set of unsettled batches. */
   readonly owners: Set<Batch<Row>>[] = [];
 
-  constructor(readonly lane: Lane<Row>) {}
+  constructor(readonly partition: Partition<Row>) {}
 }
 
 const FULL: readonly (FlushReason | undefined)[] = ["count", "bytes", "pressure"];
@@ -38,7 +38,7 @@ export class BatchQueue<Row> {
   pending = 0;
   #pendingBytes = 0;
   #openMessages = 0;
-  readonly #lanes = new Map<unknown, Lane<Row>>();
+  readonly #partitions = new Map<unknown, Partition<Row>>();
   /** Oldest first. */
   readonly #open = new Set<Batch<Row>>();
   readonly #ready: Batch<Row>[] = [];
@@ -87,12 +87,12 @@ export class BatchQueue<Row> {
   }
 
   /** The sink has finished with this batch, so the next of its key may go. */
-  advance({ lane }: Batch<Row>): void {
-    if (!lane.isOrdered) return;
-    const next = lane.behind.shift();
-    lane.busy = next !== undefined;
+  advance({ partition }: Batch<Row>): void {
+    if (!partition.isOrdered) return;
+    const next = partition.behind.shift();
+    partition.busy = next !== undefined;
     if (next) this.#pushReady(next);
-    else if (!lane.open) this.#lanes.delete(lane.key);
+    else if (!partition.open) this.#partitions.delete(partition.key);
   }
 
   /** Every message of this batch is settled. */
@@ -122,7 +122,7 @@ export class BatchQueue<Row> {
     let bytes = 0;
     try {
       if (keyOf) key = keyOf(message.data);
-      // A lane for each ordering key would make a batch of each, and there may be millions.
+      // A partition for each ordering key would make a batch of each, and there may be millions.
       else if (message.orderingKey) key = hashOf(message.orderingKey) % this.#settings.maxWorkers;
       if (sizeOf) bytes = Math.ceil(sizeOf(message.data));
       if (!(bytes >= 0 && bytes < Infinity)) throw new RangeError(`sizeOf returned ${bytes}`);
@@ -140,7 +140,7 @@ export class BatchQueue<Row> {
   }
 
   #refuse(message: Message<Row>, refusal: MillraceError, owner: Set<Batch<Row>> | undefined): void {
-    const batch = new Batch<Row>(new Lane(undefined, false));
+    const batch = new Batch<Row>(new Partition(undefined, false));
     batch.messages.push(message);
     batch.refusal = refusal;
     this.pending++;
@@ -167,16 +167,16 @@ export class BatchQueue<Row> {
   }
 
   #openBatch(key: unknown): Batch<Row> {
-    let lane = this.#lanes.get(key);
-    if (!lane) {
-      lane = new Lane(key, key !== undefined || this.#settings.key !== undefined);
-      this.#lanes.set(key, lane);
+    let partition = this.#partitions.get(key);
+    if (!partition) {
+      partition = new Partition(key, key !== undefined || this.#settings.key !== undefined);
+      this.#partitions.set(key, partition);
     }
-    if (!lane.open) {
-      lane.open = new Batch(lane);
-      this.#open.add(lane.open);
+    if (!partition.open) {
+      partition.open = new Batch(partition);
+      this.#open.add(partition.open);
     }
-    return lane.open;
+    return partition.open;
   }
 
   /** With no room, open batches cannot fill. Once they hold most of what is pending, waiting only idles the sink. */
@@ -196,20 +196,20 @@ export class BatchQueue<Row> {
   #stopFilling(batch: Batch<Row>): void {
     if (!this.#open.delete(batch)) return;
     clearTimeout(batch.timer);
-    batch.lane.open = undefined;
+    batch.partition.open = undefined;
     this.#openMessages -= batch.messages.length;
   }
 
   #makeDue(batch: Batch<Row>, reason: FlushReason): void {
-    const { lane } = batch;
+    const { partition } = batch;
     const wasDue = batch.reason !== undefined;
     batch.reason = reason;
     if (wasDue) {
       if (FULL.includes(reason)) this.#readyAndPartial.delete(batch);
-    } else if (lane.busy) {
-      lane.behind.push(batch);
+    } else if (partition.busy) {
+      partition.behind.push(batch);
     } else {
-      lane.busy = lane.isOrdered;
+      partition.busy = partition.isOrdered;
       this.#pushReady(batch);
     }
   }

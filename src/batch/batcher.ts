@@ -2,12 +2,12 @@ import { setImmediate } from "node:timers/promises";
 import { Change } from "../common/change.js";
 import { abortError, MillraceError, throwIfAborted } from "../common/errors.js";
 import type { AnyIterable } from "../common/iterables.js";
+import { Acknowledger } from "./acknowledger.js";
 import { type Batch, BatchQueue } from "./batch-queue.js";
-import { Courier } from "./courier.js";
+import { BatchWriter } from "./batch-writer.js";
 import { type BatcherMetrics, Tally, type TimingListener } from "./metrics.js";
 import { type Intake, Reading } from "./reading.js";
 import { checkDelay, resolveSettings, type Settings } from "./settings.js";
-import { Settler } from "./settler.js";
 import type { BatcherOptions, Message } from "./types.js";
 import { Waits } from "./waits.js";
 import { Workers } from "./workers.js";
@@ -31,8 +31,8 @@ export class Batcher<Row> implements AsyncDisposable {
   readonly #signal: AbortSignal | undefined;
   readonly #queue: BatchQueue<Row>;
   readonly #workers: Workers;
-  readonly #settler: Settler<Row>;
-  readonly #courier: Courier<Row>;
+  readonly #acknowledger: Acknowledger<Row>;
+  readonly #writer: BatchWriter<Row>;
   readonly #waits = new Waits();
   readonly #tally = new Tally();
   readonly #released = new Change();
@@ -48,8 +48,8 @@ export class Batcher<Row> implements AsyncDisposable {
     this.#settings = settings;
     this.#queue = new BatchQueue(settings, () => this.#dispatch());
     this.#workers = new Workers(settings.minWorkers, settings.maxWorkers);
-    this.#settler = new Settler(settings, this.#waits, this.#tally);
-    this.#courier = new Courier(settings, this.#waits, this.#tally, this.#settler);
+    this.#acknowledger = new Acknowledger(settings, this.#waits, this.#tally);
+    this.#writer = new BatchWriter(settings, this.#waits, this.#tally, this.#acknowledger);
     this.#signal = options.signal;
     this.#signal?.addEventListener("abort", this.#abort);
   }
@@ -138,7 +138,7 @@ export class Batcher<Row> implements AsyncDisposable {
     turnAway: (page) => {
       const error = new MillraceError("CLOSED", "the message arrived after reading had stopped");
       this.#tally.counts.received += page.length;
-      return this.#settler.nack(page, () => error);
+      return this.#acknowledger.nack(page, () => error);
     },
   };
 
@@ -186,10 +186,10 @@ export class Batcher<Row> implements AsyncDisposable {
     const queue = this.#queue;
     this.#workers.start();
     if (batch.reason && !this.#waits.ended) this.#tally.batches[batch.reason]++;
-    const { settling } = await this.#courier.deliver(batch);
+    const { settling } = await this.#writer.deliver(batch);
     if (++this.#delivered % BATCHES_PER_TURN === 0) await setImmediate();
     queue.advance(batch);
-    this.#workers.finish(queue.hasFullBatch && !this.#courier.sinkIsFailing && !this.#waits.ended);
+    this.#workers.finish(queue.hasFullBatch && !this.#writer.sinkIsFailing && !this.#waits.ended);
     this.#dispatch();
     for (const settled of settling) await settled;
     queue.release(batch);

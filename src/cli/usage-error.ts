@@ -24,17 +24,17 @@ const TRIED_FOR: [advice: string, tried: string[]][] = [
   ["--rejects", ["--dead-letter"]],
 ];
 
-/** Commander's complaint as one line, with a way forward. */
+/** Commander's error as one line, with a way forward. */
 export function explainUsageError({ code, message }: CommanderError, program: Command): string {
   const [command, path] = commandInUse(program, program.name());
-  const [complaint, guess] = message.replace(/^error: /, "").split("\n");
-  const flag = code === "commander.unknownOption" ? /'(--[^=']+|-.)/.exec(complaint)?.[1] : undefined;
+  const [summary, guess] = message.replace(/^error: /, "").split("\n");
+  const flag = code === "commander.unknownOption" ? /'(--[^=']+|-.)/.exec(summary)?.[1] : undefined;
   const has = (advice: string): boolean => command.options.some(({ long }) => long === advice.split(" ")[0]);
   // In agg, -n can only mean a limit.
   const offers = TRIED_FOR.filter(([advice]) => !(command.name() === "agg" && advice.startsWith("--by COLUMN")));
   const [advice] = offers.find(([advice, tried]) => flag && tried.includes(flag) && has(advice)) ?? [];
-  if (advice) return `${complaint}: use ${advice}`;
-  return guess ? `${complaint} ${guess}` : `${complaint.replace(/\.$/, "")}: see ${path} --help`;
+  if (advice) return `${summary}: use ${advice}`;
+  return guess ? `${summary} ${guess}` : `${summary.replace(/\.$/, "")}: see ${path} --help`;
 }
 
 function commandInUse(command: Command, path: string): [command: Command, path: string] {

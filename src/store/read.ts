@@ -4,7 +4,7 @@ import type { Producer } from "../rocksdb/reader.js";
 import { BlockFetcher } from "./block-fetcher.js";
 import { readMerged } from "./merged-read.js";
 import type { Query } from "./query.js";
-import type { Moment, Selection, Source, Watch } from "./source.js";
+import type { Selection, Snapshot, Source, Watch } from "./source.js";
 import { BLOCK_BYTES } from "./stage.js";
 import { endOf, extentOf, type Topic } from "./topic.js";
 import type { ScanPlan, Span } from "./topic-scan.js";
@@ -19,7 +19,7 @@ const MAX_CURSORS = 32;
 const BATCH_EVENTS = 1024;
 
 /**
- * Takes a read's moment at once. A follower then reads each later moment from where the one before ended, topic by
+ * Takes a read's snapshot at once. A follower then reads each later snapshot from where the one before ended, topic by
  * topic, so that nothing is missed or repeated.
  */
 export function startRead(
@@ -27,10 +27,10 @@ export function startRead(
   selection: Selection,
   query: Query,
 ): { produce: Producer<StoredEvent>; release(): void } {
-  let held: Promise<Moment> | undefined = inAdvance(source.moment(selection));
+  let held: Promise<Snapshot> | undefined = inAdvance(source.snapshot(selection));
   const release = (): void => {
     held?.then(
-      (moment) => moment.release(),
+      (snapshot) => snapshot.release(),
       () => {},
     );
     held = undefined;
@@ -38,28 +38,28 @@ export function startRead(
   async function* batches(watch: Watch | undefined, stop: AbortSignal): AsyncGenerator<StoredEvent[], void> {
     const positions = new Map<string, number>();
     while (held) {
-      const moment = await held;
+      const snapshot = await held;
       if (stop.aborted) return;
-      yield* readMoment(moment, query, positions, stop);
+      yield* readSnapshot(snapshot, query, positions, stop);
       release();
       if (!watch) return;
-      for (const topic of moment.topics) positions.set(topic.name, endOf(topic).lastId);
+      for (const topic of snapshot.topics) positions.set(topic.name, endOf(topic).lastId);
       await watch.changed();
-      if (!stop.aborted) held = source.moment(watch.takeTopics());
+      if (!stop.aborted) held = source.snapshot(watch.takeTopics());
     }
   }
   return { produce: (stop) => batches(query.follow ? source.watch(selection, stop) : undefined, stop), release };
 }
 
-/** The events of one moment, merged by id. `positions` has the last id of each topic that was read before. */
-async function* readMoment(
-  moment: Moment,
+/** The events of one snapshot, merged by id. `positions` has the last id of each topic that was read before. */
+async function* readSnapshot(
+  snapshot: Snapshot,
   query: Query,
   positions: ReadonlyMap<string, number>,
   stop: AbortSignal,
 ): AsyncGenerator<StoredEvent[], void> {
   const { since, until, reverse, limit, readAheadBytes } = query;
-  const spans = moment.topics
+  const spans = snapshot.topics
     .map((topic) => spanOf(topic, query, positions.get(topic.name)))
     .filter((span) => span !== undefined);
   const wanted = narrowToLimit(spans, query).sort((a, b) => compareUtf8(a.topic.name, b.topic.name));
@@ -68,7 +68,7 @@ async function* readMoment(
   const isCrowded = shareBytes < BLOCK_BYTES;
   const preferredBytes = Math.min(YOUNG_PAGES_BYTES / wanted.length, MAX_PAGE_BYTES);
   const pageBytes = isCrowded || wanted.length > MAX_CURSORS ? undefined : Math.min(shareBytes, preferredBytes);
-  const fetcher = new BlockFetcher(moment.view);
+  const fetcher = new BlockFetcher(snapshot.view);
   const plan: ScanPlan = { fetcher, since, until, reverse, limit, pageBytes };
   const batchSize = Math.min(limit, BATCH_EVENTS);
   const closeFetcher = (): void => fetcher.close();

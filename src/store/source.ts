@@ -5,7 +5,7 @@ import type { Topic } from "./topic.js";
 export type Selection = readonly string[] | undefined;
 
 /** Some topics and their blocks at one moment. */
-export interface Moment {
+export interface Snapshot {
   view: FamilyView;
   topics: Topic[];
   release(): void;
@@ -15,14 +15,14 @@ export interface Moment {
 export interface Watch {
   /** Resolves when there may be new events, or the signal has fired. */
   changed(): Promise<void>;
-  /** The topics that may have new events since the last call. Take their moment in the same tick, to keep ids in order. */
+  /** The topics that may have new events since the last call. Take their snapshot in the same tick, to keep ids in order. */
   takeTopics(): Selection;
 }
 
-/** Where reads get their moments: the writer, or a read-only copy of its state. */
+/** Where reads get their snapshots: the writer, or a read-only copy of its state. */
 export interface Source {
-  /** Takes the moment before it returns, unless the folder must first be opened again. */
-  moment(selection: Selection): Promise<Moment>;
+  /** Takes the snapshot before it returns, unless the folder must first be opened again. */
+  snapshot(selection: Selection): Promise<Snapshot>;
   /** Watches until the signal fires. */
   watch(selection: Selection, stop: AbortSignal): Watch;
   close(): Promise<void>;

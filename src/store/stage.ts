@@ -17,7 +17,7 @@ const MAX_TIME = 8.64e15;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /** Where one topic's appends have got to. It runs ahead of the catalog, which has only what is stored. */
-interface Lane extends TopicRuns {
+interface StagedTopic extends TopicRuns {
   /** The run being filled. Between calls it is empty, and marks the topic's end. */
   open: Run;
   /** What the call being checked would make of the topic. */
@@ -30,9 +30,9 @@ interface Lane extends TopicRuns {
 /** Checks appends, gives them ids and times, and holds them encoded until the next commit. */
 export class Stage {
   readonly #topics: ReadonlyMap<string, Topic>;
-  readonly #lanes = new Map<string, Lane>();
+  readonly #stagedTopics = new Map<string, StagedTopic>();
   readonly #arena = new Arena();
-  #waiting: Lane[] = [];
+  #waiting: StagedTopic[] = [];
   #waitingBytes = 0;
   #lastId = 0;
   #call = 0;
@@ -46,10 +46,10 @@ export class Stage {
   add(events: readonly NewEvent[]): number[] {
     const { length } = events;
     const ids = new Array<number>(length);
-    const lanes = new Array<Lane>(length);
+    const stagedTopics = new Array<StagedTopic>(length);
     const times = new Array<number>(length);
     const sizes = new Array<number>(length);
-    const touched: Lane[] = [];
+    const touched: StagedTopic[] = [];
     const call = ++this.#call;
     const now = Date.now();
     let lastId = this.#lastId;
@@ -57,43 +57,43 @@ export class Stage {
 
     for (let index = 0; index < length; index++) {
       const event = events[index];
-      const lane = this.#lanes.get(event?.topic) ?? this.#openLane(event?.topic, index);
-      if (lane.draftCall !== call) {
-        lane.draftCall = call;
-        lane.draftId = lane.open.lastId;
-        lane.draftTime = lane.open.lastTime;
-        lane.draftBytes = 0;
-        touched.push(lane);
+      const staged = this.#stagedTopics.get(event?.topic) ?? this.#stageTopic(event?.topic, index);
+      if (staged.draftCall !== call) {
+        staged.draftCall = call;
+        staged.draftId = staged.open.lastId;
+        staged.draftTime = staged.open.lastTime;
+        staged.draftBytes = 0;
+        touched.push(staged);
       }
-      const id = event.id === undefined ? lastId + 1 : checkId(event.id, lane, index);
+      const id = event.id === undefined ? lastId + 1 : checkId(event.id, staged, index);
       const size = dataSize(event.data, index);
       if (id > lastId) lastId = id;
-      if (event.time !== undefined) lane.draftTime = checkTime(event.time, lane, index);
-      else if (now > lane.draftTime) lane.draftTime = now;
-      lane.draftId = id;
-      lane.draftBytes += size + MAX_EVENT_OVERHEAD;
+      if (event.time !== undefined) staged.draftTime = checkTime(event.time, staged, index);
+      else if (now > staged.draftTime) staged.draftTime = now;
+      staged.draftId = id;
+      staged.draftBytes += size + MAX_EVENT_OVERHEAD;
       bytes += size + MAX_EVENT_OVERHEAD;
       ids[index] = id;
-      lanes[index] = lane;
-      times[index] = lane.draftTime;
+      stagedTopics[index] = staged;
+      times[index] = staged.draftTime;
       sizes[index] = size;
     }
     this.#checkTotals(lastId, bytes);
 
     this.#lastId = lastId;
     this.#reserve(touched, bytes);
-    encode(events, lanes, ids, times, sizes);
-    for (const lane of touched) closeRun(lane);
+    encode(events, stagedTopics, ids, times, sizes);
+    for (const staged of touched) closeRun(staged);
     return ids;
   }
 
   /** Hands over all that is waiting. Its bytes are valid until the next `add`. */
   take(): TopicRuns[] {
     const parts = this.#waiting.map(({ name, runs }) => ({ name, runs }));
-    for (const lane of this.#waiting) {
-      const { baseCount, baseId, baseTime } = lane.open;
-      lane.runs = [];
-      lane.open = emptyRun(baseCount, baseId, baseTime);
+    for (const staged of this.#waiting) {
+      const { baseCount, baseId, baseTime } = staged.open;
+      staged.runs = [];
+      staged.open = emptyRun(baseCount, baseId, baseTime);
     }
     this.#waiting = [];
     this.#waitingBytes = 0;
@@ -101,15 +101,15 @@ export class Stage {
     return parts;
   }
 
-  #openLane(name: string, index: number): Lane {
+  #stageTopic(name: string, index: number): StagedTopic {
     const problem = topicProblem(name);
     if (problem) throw refusal("BAD_RECORD", index, problem);
     const topic = this.#topics.get(name) ?? newTopic(name);
     const { lastId, lastTime } = endOf(topic);
     const open = emptyRun(appendedCount(topic), lastId, lastTime);
-    const lane = { name, runs: [], open, draftCall: 0, draftId: lastId, draftTime: lastTime, draftBytes: 0 };
-    this.#lanes.set(name, lane);
-    return lane;
+    const staged = { name, runs: [], open, draftCall: 0, draftId: lastId, draftTime: lastTime, draftBytes: 0 };
+    this.#stagedTopics.set(name, staged);
+    return staged;
   }
 
   #checkTotals(lastId: number, bytes: number): void {
@@ -120,13 +120,13 @@ export class Stage {
     }
   }
 
-  #reserve(lanes: readonly Lane[], bytes: number): void {
+  #reserve(stagedTopics: readonly StagedTopic[], bytes: number): void {
     const space = this.#arena.take(bytes);
     let at = 0;
-    for (const lane of lanes) {
-      if (lane.runs.length === 0) this.#waiting.push(lane);
-      lane.open = runAfter(lane.open, space, at);
-      at += lane.draftBytes;
+    for (const staged of stagedTopics) {
+      if (staged.runs.length === 0) this.#waiting.push(staged);
+      staged.open = runAfter(staged.open, space, at);
+      at += staged.draftBytes;
     }
     this.#waitingBytes += bytes;
   }
@@ -140,18 +140,24 @@ export function topicProblem(name: string): string | undefined {
   return LONE_SURROGATE.test(name) ? "a topic must not hold half of a surrogate pair" : undefined;
 }
 
-function encode(events: readonly NewEvent[], lanes: Lane[], ids: number[], times: number[], sizes: number[]): void {
-  for (let index = 0; index < lanes.length; index++) {
-    const lane = lanes[index];
+function encode(
+  events: readonly NewEvent[],
+  stagedTopics: StagedTopic[],
+  ids: number[],
+  times: number[],
+  sizes: number[],
+): void {
+  for (let index = 0; index < stagedTopics.length; index++) {
+    const staged = stagedTopics[index];
     const size = sizes[index];
-    if (sizeOf(lane.open) + size > BLOCK_BYTES && lane.open.count > 0) closeRun(lane);
-    pushEvent(lane.open, ids[index], times[index], events[index].data, size);
+    if (sizeOf(staged.open) + size > BLOCK_BYTES && staged.open.count > 0) closeRun(staged);
+    pushEvent(staged.open, ids[index], times[index], events[index].data, size);
   }
 }
 
-function closeRun(lane: Lane): void {
-  lane.runs.push(lane.open);
-  lane.open = runAfter(lane.open);
+function closeRun(staged: StagedTopic): void {
+  staged.runs.push(staged.open);
+  staged.open = runAfter(staged.open);
 }
 
 function dataSize(data: NewEvent["data"], index: number): number {
@@ -163,19 +169,19 @@ function dataSize(data: NewEvent["data"], index: number): number {
   return size;
 }
 
-function checkId(id: number, lane: Lane, index: number): number {
+function checkId(id: number, staged: StagedTopic, index: number): number {
   if (!Number.isSafeInteger(id) || id < 0) throw refusal("BAD_RECORD", index, "an id must be a safe integer from 0 up");
-  if (id > lane.draftId) return id;
-  throw refusal("NOT_SORTED", index, `id ${id} is not above ${lane.draftId}, the last in topic "${lane.name}"`);
+  if (id > staged.draftId) return id;
+  throw refusal("NOT_SORTED", index, `id ${id} is not above ${staged.draftId}, the last in topic "${staged.name}"`);
 }
 
-function checkTime(given: Date | number, lane: Lane, index: number): number {
+function checkTime(given: Date | number, staged: StagedTopic, index: number): number {
   const time = given instanceof Date ? given.getTime() : given;
   if (!Number.isInteger(time) || time < 0 || time > MAX_TIME) {
     throw refusal("BAD_RECORD", index, "a time must be a Date or whole milliseconds, from 1970 on");
   }
-  if (time >= lane.draftTime) return time;
-  throw refusal("NOT_SORTED", index, `time ${time} is before ${lane.draftTime}, the last in topic "${lane.name}"`);
+  if (time >= staged.draftTime) return time;
+  throw refusal("NOT_SORTED", index, `time ${time} is before ${staged.draftTime}, the last in topic "${staged.name}"`);
 }
 
 function refusal(code: ErrorCode, index: number, problem: string): MillraceError {

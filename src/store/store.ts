@@ -9,9 +9,9 @@ import { type ClosableIterator, type OpenReaders, Reader } from "../rocksdb/read
 import { backUp } from "./backup.js";
 import { loadCatalog } from "./catalog.js";
 import { openStoreWritable } from "./folder.js";
-import { Observer } from "./observer.js";
 import { parseQuery, parseTopics, parseTrim } from "./query.js";
 import { startRead } from "./read.js";
+import { ReadOnlyStore } from "./read-only-store.js";
 import type { Source } from "./source.js";
 import { describeTopic } from "./topic.js";
 import {
@@ -34,7 +34,7 @@ export async function openStore(path: string, options: StoreOptions = {}): Promi
   const readOnly = parseFlag(options.readOnly, "readOnly", false);
   const create = parseFlag(options.create, "create", true);
   const settings = { salvage: parseFlag(options.salvage, "salvage", false), signal: options.signal };
-  if (readOnly) return new Store(path, await Observer.open(path, settings));
+  if (readOnly) return new Store(path, await ReadOnlyStore.open(path, settings));
   const folder = await openStoreWritable(path, create, settings);
   try {
     return new Store(path, new Writer(folder, await loadCatalog(folder.binding, options.signal), sync));
@@ -75,9 +75,9 @@ export class Store implements AsyncDisposable {
   /** Those of the topics that have ever had an event, in the order of their UTF-8 bytes. */
   async topics(topics: Topics = ALL_TOPICS): Promise<TopicInfo[]> {
     this.#throwIfClosed();
-    const moment = await this.#source.moment(parseTopics(topics));
-    moment.release();
-    return moment.topics.map(describeTopic).sort((a, b) => compareUtf8(a.topic, b.topic));
+    const snapshot = await this.#source.snapshot(parseTopics(topics));
+    snapshot.release();
+    return snapshot.topics.map(describeTopic).sort((a, b) => compareUtf8(a.topic, b.topic));
   }
 
   /** Removes the oldest events of some topics, and returns how many. Their ids are never used again. */
@@ -95,7 +95,7 @@ export class Store implements AsyncDisposable {
   async backup(folder: string, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
     this.#throwIfClosed();
     checkPath(folder);
-    const backup = this.#source.moment([]).then(({ view, release }) => backUp(view, folder, signal).finally(release));
+    const backup = this.#source.snapshot([]).then(({ view, release }) => backUp(view, folder, signal).finally(release));
     this.#backups.add(backup);
     return backup.finally(() => this.#backups.delete(backup));
   }

@@ -5,7 +5,7 @@ import { DEFAULT_FAMILY } from "../rocksdb/folder.js";
 import type { WritableFolder } from "../rocksdb/writable-folder.js";
 import { Arena } from "./bytes.js";
 import { type Catalog, familyOf } from "./catalog.js";
-import { type Moment, type Selection, type Source, selectTopics, type Watch } from "./source.js";
+import { type Selection, type Snapshot, type Source, selectTopics, type Watch } from "./source.js";
 import { Stage } from "./stage.js";
 import type { Topic } from "./topic.js";
 import type { NewEvent } from "./types.js";
@@ -80,7 +80,7 @@ export class Writer implements Source {
     });
   }
 
-  async moment(selection: Selection): Promise<Moment> {
+  async snapshot(selection: Selection): Promise<Snapshot> {
     const snapshot = this.#beforeWrite?.retain() ?? this.#binding.snapshot();
     const view = { binding: this.#binding, family: this.#family, snapshot };
     return { view, topics: this.#select(selection), release: () => snapshot.release() };

@@ -10,7 +10,7 @@ interface Votes {
   /** The mark of most of the numbers that can be read in only one way. */
   mark: DecimalMark | undefined;
   /** Whether there is a number such as `1.234`, which can be read in two. */
-  isDoubtful: boolean;
+  isAmbiguous: boolean;
 }
 
 /** More votes than this would not change the outcome. */
@@ -34,8 +34,8 @@ export function isProved({ evidence }: NumberStyle): boolean {
 /** The mark that all of a column's numbers have proved, if they were not read so. */
 export function revisedMark(style: NumberStyle, evidence: MarkEvidence): DecimalMark | undefined {
   if (isProved(style)) return undefined;
-  if ((evidence & ~MarkEvidence.Doubt) === MarkEvidence.Other) return style.mark === "." ? "," : ".";
-  return evidence === (MarkEvidence.Own | MarkEvidence.Doubt) ? style.mark : undefined;
+  if ((evidence & ~MarkEvidence.Ambiguous) === MarkEvidence.Other) return style.mark === "." ? "," : ".";
+  return evidence === (MarkEvidence.Own | MarkEvidence.Ambiguous) ? style.mark : undefined;
 }
 
 /** The style of numbers that needs no guess. */
@@ -54,23 +54,23 @@ export function findNumberStyles(
   columns: { cells: string[]; known: DecimalMark | undefined }[],
 ): NumberStyle[] {
   const votes = columns.map(({ cells, known }) =>
-    known ? { mark: known, isDoubtful: false } : countVotes(probe, cells),
+    known ? { mark: known, isAmbiguous: false } : countVotes(probe, cells),
   );
   const unproved = unprovedStyle(layout);
   const hasSemicolons = layout.dialect.delimiter === ";";
   const used = marksOf(votes);
   let borrowed: NumberStyle | undefined;
-  const borrow = (isDoubtful: boolean): NumberStyle => {
-    if (used.length === 0 && !isDoubtful && !hasSemicolons) return unproved;
+  const borrow = (isAmbiguous: boolean): NumberStyle => {
+    if (used.length === 0 && !isAmbiguous && !hasSemicolons) return unproved;
     const marks = used.length > 0 ? used : marksOf(otherAmounts(layout).map((cells) => countVotes(probe, cells)));
-    // Unless the job reads it as a number, `38,40` may be a list. It is then enough to raise a doubt, and no more.
+    // Unless the job reads it as a number, `38,40` may be a list. It is then enough to make `1,234` ambiguous, and no more.
     const isContested = marks.length > 1 || (marks[0] === "," && used.length === 0 && !hasSemicolons);
     if (isContested) borrowed = { ...unproved, ambiguousMarks: AmbiguousMarks.Both };
     else
       borrowed = marks.length === 0 ? unproved : { ...unproved, mark: marks[0], ambiguousMarks: AmbiguousMarks.None };
     return borrowed;
   };
-  return votes.map(({ mark, isDoubtful }) => (mark ? provedStyle(mark) : (borrowed ?? borrow(isDoubtful))));
+  return votes.map(({ mark, isAmbiguous }) => (mark ? provedStyle(mark) : (borrowed ?? borrow(isAmbiguous))));
 }
 
 function marksOf(votes: Votes[]): DecimalMark[] {
@@ -85,12 +85,12 @@ function otherAmounts({ rows, dialect }: Layout): string[][] {
 
 function countVotes(probe: Probe, cells: string[]): Votes {
   const counts = { ".": 0, ",": 0 };
-  let isDoubtful = false;
+  let isAmbiguous = false;
   for (const cell of cells) {
     if (!/[.,]/.test(cell)) continue;
     const marks = ([".", ","] as const).filter((mark) => probe.isNumber(cell, mark));
-    isDoubtful ||= marks.length === 2;
+    isAmbiguous ||= marks.length === 2;
     if (marks.length === 1 && ++counts[marks[0]] === ENOUGH_VOTES) break;
   }
-  return { mark: counts["."] + counts[","] === 0 ? undefined : counts[","] > counts["."] ? "," : ".", isDoubtful };
+  return { mark: counts["."] + counts[","] === 0 ? undefined : counts[","] > counts["."] ? "," : ".", isAmbiguous };
 }

@@ -1,11 +1,11 @@
 import { MillraceError, messageOf } from "../common/errors.js";
 import { tell } from "../common/tell.js";
+import type { Acknowledger } from "./acknowledger.js";
 import type { Batch } from "./batch-queue.js";
 import { InvalidRowsError } from "./invalid-rows-error.js";
 import type { Tally } from "./metrics.js";
 import { PermanentError } from "./permanent-error.js";
 import type { Settings } from "./settings.js";
-import type { Settler } from "./settler.js";
 import type { DeadLetter, Message } from "./types.js";
 import type { Waits } from "./waits.js";
 
@@ -21,7 +21,7 @@ interface Delivery<Row> {
 }
 
 /** Takes batches to the sink: retries passing faults, finds invalid rows, and starts every message's ack or nack. */
-export class Courier<Row> {
+export class BatchWriter<Row> {
   #backingOff = 0;
   #lastAttemptFailed = false;
   #writes = 0;
@@ -31,7 +31,7 @@ export class Courier<Row> {
     private readonly settings: Settings<Row>,
     private readonly waits: Waits,
     private readonly tally: Tally,
-    private readonly settler: Settler<Row>,
+    private readonly acknowledger: Acknowledger<Row>,
   ) {}
 
   get sinkIsFailing(): boolean {
@@ -39,9 +39,9 @@ export class Courier<Row> {
   }
 
   /** Never rejects. */
-  async deliver({ messages, lane, refusal }: Batch<Row>): Promise<Delivery<Row>> {
-    const hasOrderingKeys = lane.isOrdered && !this.settings.key;
-    const key = hasOrderingKeys ? undefined : lane.key;
+  async deliver({ messages, partition, refusal }: Batch<Row>): Promise<Delivery<Row>> {
+    const hasOrderingKeys = partition.isOrdered && !this.settings.key;
+    const key = hasOrderingKeys ? undefined : partition.key;
     const delivery: Delivery<Row> = { key, hasOrderingKeys, settling: [], invalid: [], letters: [] };
     if (refusal) this.#markInvalid(delivery, messages[0], refusal);
     else await this.#write(delivery, messages);
@@ -64,12 +64,12 @@ export class Courier<Row> {
         this.tally.time("write", startMs);
       }
     });
-    if (!error) delivery.settling.push(this.settler.ack(messages));
+    if (!error) delivery.settling.push(this.acknowledger.ack(messages));
     else if (error instanceof InvalidRowsError) await this.#isolate(delivery, messages, error);
     else {
       // No attempts were waited out, so without a delay the queue would use up its deliveries at once.
       const delayMs = error instanceof PermanentError ? this.settings.nackDelayMs : 0;
-      delivery.settling.push(this.settler.nack(messages, () => error, delayMs));
+      delivery.settling.push(this.acknowledger.nack(messages, () => error, delayMs));
     }
   }
 
@@ -79,7 +79,7 @@ export class Courier<Row> {
     if (outOfTurn.length === 0) return messages;
     const others = messages.filter((message) => !message.followsNacked);
     const error = new MillraceError("WRITE_FAILED", "an earlier message with the same ordering key was not written");
-    settling.push(this.settler.nack(outOfTurn, () => error));
+    settling.push(this.acknowledger.nack(outOfTurn, () => error));
     return others;
   }
 
@@ -94,7 +94,7 @@ export class Courier<Row> {
         this.#markInvalid(delivery, message, error);
       });
       if (others.length === 0) return;
-      if (cause.othersWritten) delivery.settling.push(this.settler.ack(others));
+      if (cause.othersWritten) delivery.settling.push(this.acknowledger.ack(others));
       else await this.#write(delivery, others);
     } else if (messages.length === 1) {
       this.#markInvalid(delivery, messages[0], cause);
@@ -120,9 +120,9 @@ export class Courier<Row> {
       deadLetter && (await this.#persist("the dead letter", (signal) => deadLetter([...letters], { signal })));
     if (deadLetter && !failure) {
       this.tally.counts.deadLettered += invalid.length;
-      settling.push(this.settler.ack(invalid));
+      settling.push(this.acknowledger.ack(invalid));
     } else {
-      settling.push(this.settler.nack(invalid, (index) => failure ?? letters[index].error, nackDelayMs));
+      settling.push(this.acknowledger.nack(invalid, (index) => failure ?? letters[index].error, nackDelayMs));
     }
   }
 

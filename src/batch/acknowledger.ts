@@ -9,7 +9,7 @@ import type { Waits } from "./waits.js";
 const LAST_NACKS_MS = 1000;
 
 /** Acks and nacks groups of messages. The promises that it returns never reject. */
-export class Settler<Row> {
+export class Acknowledger<Row> {
   constructor(
     private readonly settings: Settings<Row>,
     private readonly waits: Waits,

@@ -8,7 +8,7 @@ import { isLogFile } from "../rocksdb/files.js";
 import { Shared } from "../rocksdb/shared.js";
 import { familyOf, loadCatalog } from "./catalog.js";
 import { type OpenSettings, openStoreReadOnly } from "./folder.js";
-import { type Moment, type Selection, type Source, selectTopics, type Watch } from "./source.js";
+import { type Selection, type Snapshot, type Source, selectTopics, type Watch } from "./source.js";
 import type { Topic } from "./topic.js";
 
 const POLL_MS = 50;
@@ -24,15 +24,15 @@ interface Opening {
 }
 
 /** A store opened read-only. It keeps up with the writer by opening the folder again when the logs have changed. */
-export class Observer implements Source {
+export class ReadOnlyStore implements Source {
   readonly #settings: OpenSettings;
   readonly #bindings = new Set<Binding>();
   #latest: Shared<Opening>;
   #refreshing: Promise<unknown> = Promise.resolve();
   #closed = false;
 
-  static async open(path: string, settings: OpenSettings): Promise<Observer> {
-    return new Observer(await openOnce(path, settings), { ...settings, signal: undefined });
+  static async open(path: string, settings: OpenSettings): Promise<ReadOnlyStore> {
+    return new ReadOnlyStore(await openOnce(path, settings), { ...settings, signal: undefined });
   }
 
   private constructor(opening: Opening, settings: OpenSettings) {
@@ -40,7 +40,7 @@ export class Observer implements Source {
     this.#latest = this.#share(opening);
   }
 
-  async moment(selection: Selection): Promise<Moment> {
+  async snapshot(selection: Selection): Promise<Snapshot> {
     if (describeLogs(this.#folder) !== this.#latest.value.logs) await this.#refresh();
     const { binding, topics } = this.#latest.value;
     const view = { binding, family: familyOf(binding), snapshot: binding.snapshot() };

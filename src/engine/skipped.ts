@@ -16,11 +16,6 @@ export async function accountForSkipped(
   const skipped = reports.map((report) => report.skipped);
   const count = skipped.reduce((sum, { recordCount }) => sum + recordCount, 0);
   const areAllBad = count > 0 && reports.every(({ evidence }) => evidence.acceptedCount === 0);
-  if (count > 0 && !areAllBad) {
-    const where = rejects === undefined ? "" : `, kept in ${rejects}`;
-    const message = `skipped ${count} bad ${count === 1 ? "record" : "records"}${where}${describeSkippedLines(skipped, sources)}`;
-    onNotice?.({ kind: "skipped-records", count, message });
-  }
   const copy = async (write: Write): Promise<void> => {
     for (const bytes of readRejects(
       reports.flatMap((report) => report.rejects ?? []),
@@ -30,6 +25,11 @@ export async function accountForSkipped(
   };
   const widestMode = widestModeFor(sources.map(({ stats }) => stats));
   if (rejects !== undefined) await writeOutput(rejects, copy, { signal: workspace.signal, widestMode });
+  if (count > 0 && !areAllBad) {
+    const where = rejects === undefined ? "" : `, kept in ${rejects}`;
+    const message = `skipped ${count} bad ${count === 1 ? "record" : "records"}${where}${describeSkippedLines(skipped, sources)}`;
+    onNotice?.({ kind: "skipped-records", count, message });
+  }
   if (!areAllBad) return count;
   const first = firstSkipped(skipped);
   const advice = count === 1 ? "it is the only record" : `all ${count} records are bad, so none is left to work on`;

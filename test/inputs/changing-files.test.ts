@@ -1,7 +1,16 @@
 import { appendFileSync, closeSync, openSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { Writable } from "node:stream";
 import { gzipSync } from "node:zlib";
-import { aggregate, describe as describeInputs, mergeFiles, readRecords, sortFiles, splitFile } from "millrace";
+import {
+  aggregate,
+  describe as describeInputs,
+  mergeFileBatches,
+  mergeFiles,
+  readRecords,
+  rowBatches,
+  sortFiles,
+  splitFile,
+} from "millrace";
 import { describe, expect, test } from "vitest";
 import { sharedCluster } from "../cluster/support.js";
 import { REDIS_SERVER } from "../support/redis-server.js";
@@ -148,4 +157,20 @@ test("a file given as standard input is read up to its first size too", async ()
   child.stdout.once("readable", () => appendFileSync(path, "34\np,5\n"));
   const { status, stdout } = await ended;
   expect([status, stdout.length, stdout.slice(-12)]).toEqual([0, text.length, "old,1\nold,1\n"]);
+});
+
+test.each([
+  ["rowBatches", rowBatches, {}],
+  ["mergeFileBatches", mergeFileBatches, { by: "v" }],
+])("%s gives no row of a later version", async (_, batchesOf, options) => {
+  const path = scratchFile(`k,v\n${"old,1\n".repeat(2e6)}`);
+  const keys = new Set();
+  const read = async () => {
+    for await (const batch of batchesOf(path, { ...options, threads: 2 })) {
+      if (keys.size === 0) writeFileSync(path, `k,v\n${"new,1\n".repeat(2e6)}`, { flag: "r+" });
+      for (const { k } of batch) keys.add(k);
+    }
+  };
+  expect((await failureOf(read())).code).toBe("VERSION_MISMATCH");
+  expect([...keys]).toEqual(["old"]);
 });

@@ -23,6 +23,9 @@ export interface FileVersion {
   sampleSum: number;
 }
 
+/** The last state of a grown file that still held the version, so that a check after every read stays cheap. */
+const checkedStates = new WeakMap<FileVersion, string>();
+
 export function readVersion(descriptor: number, stats: Stats = fstatSync(descriptor)): FileVersion {
   const { size, mtime, ctimeMs, ino } = stats;
   const sampleSum = sumSamples(descriptor, size);
@@ -46,7 +49,11 @@ function findChange(descriptor: number, version: FileVersion): string | undefine
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, APPEND_WAIT_MS);
     if (fstatSync(descriptor).size <= size) return "rewritten";
   } else if (size === version.size && ctimeMs === version.statusChangedMs) return undefined;
-  return sumSamples(descriptor, version.size) === version.sampleSum ? undefined : "rewritten";
+  const state = `${ino} ${size} ${ctimeMs}`;
+  if (checkedStates.get(version) !== state && sumSamples(descriptor, version.size) !== version.sampleSum)
+    return "rewritten";
+  checkedStates.set(version, state);
+  return undefined;
 }
 
 function sumSamples(descriptor: number, size: number): number {

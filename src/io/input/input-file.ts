@@ -14,10 +14,11 @@ export interface FileReference {
 /** What lies past the size that a file had at the start: nothing, a line end, or more of its last line. */
 export type Growth = "none" | "lineEnd" | "midLine";
 
-/** An open input. What is read from it can be trusted once `check` or `close` has passed. */
+/** An open input. What `read` gives is of the right version; other reads can be trusted once `check` or `close` has passed. */
 export class InputFile {
   readonly descriptor: number;
   readonly #input: FileReference;
+  #checksOnClose = true;
 
   constructor(input: FileReference, descriptor?: number) {
     this.#input = input;
@@ -48,6 +49,9 @@ export class InputFile {
       this.check();
       throw ioError("read", this.#input.name, cause);
     }
+    // Rows may go out long before the file is closed.
+    this.check();
+    this.#checksOnClose = false;
   }
 
   /** For a reader that stops at `end`. Only the version's own end can have been overtaken. */
@@ -83,7 +87,7 @@ export class InputFile {
   /** Its error should replace any other, since a change to the file would explain that one. */
   close(): void {
     try {
-      this.check();
+      if (this.#checksOnClose) this.check();
     } finally {
       this.#attempt(() => closeSync(this.descriptor));
     }

@@ -13,7 +13,7 @@ const INDEX_SPACING_BYTES: u64 = 8192;
 export class RunWriter {
   private readonly buffer: ByteList = new ByteList(2 * BUFFER_BYTES);
   private readonly index: ByteList = new ByteList();
-  /** The group key of the entry before the next index entry. */
+  /** The group key of the entry before the next index entry, up to BUFFER_BYTES of it. */
   private readonly before: ByteList = new ByteList();
   private longestBytes: u32 = 0;
   private offset: u64 = 0;
@@ -49,11 +49,13 @@ export class RunWriter {
 
   private noteBefore(entry: Entry): void {
     this.before.clear();
-    this.before.pushBytes(entry.key, entry.groupLength);
+    this.before.pushBytes(entry.key, min(entry.groupLength, <u32>BUFFER_BYTES));
   }
 
   private addIndexEntry(entry: Entry): void {
     const shared = sharedLength(this.before.start, entry.key, min(<u32>this.before.length, entry.groupLength));
+    // A key that differs only so late would put a long record into the index, which stays in memory.
+    if (shared >= BUFFER_BYTES) return;
     const length = min(shared + 1, entry.groupLength);
     this.index.push<f64>(<f64>this.offset);
     this.index.pushSized(entry.key, length);

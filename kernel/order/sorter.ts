@@ -1,3 +1,4 @@
+import { MAX_RECORD_BYTES } from "../abi";
 import { ByteList } from "../memory/byte-list";
 import { Entry, EntryWriter } from "./entry";
 import { sharedLength } from "./keys";
@@ -6,6 +7,8 @@ import { RunWriter } from "./run-writer";
 
 // With a limit, sorting this many entries at a time soon gives a bound that turns most others away.
 const LEAST_LIMITED_BATCH: f64 = 32768;
+/** Room for a last entry whose key and payload are each a whole record. What is never written to costs nothing. */
+const LONG_ENTRY_BYTES: usize = 2 * MAX_RECORD_BYTES + (1 << 16);
 const GATHERED_BYTES: usize = 64 * ITEM_BYTES;
 
 /** Collects entries, written as for an EntryWriter and ended by `commit`, and writes them out as sorted runs. */
@@ -29,7 +32,7 @@ export class Sorter extends EntryWriter {
     private readonly capacityBytes: usize,
     private readonly limit: f64,
   ) {
-    super(new ByteList(1 << 16, capacityBytes + (1 << 16)));
+    super(new ByteList(1 << 16, capacityBytes + LONG_ENTRY_BYTES));
     this.batchCount = <u32>min<f64>(max<f64>(limit * 4, LEAST_LIMITED_BATCH), u32.MAX_VALUE);
   }
 

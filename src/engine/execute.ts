@@ -10,8 +10,8 @@ import { runMerge } from "./merge/run-merge.js";
 import type { Outcome, Sink } from "./pipeline/stage.js";
 import { pipelineTask } from "./pipeline/task.js";
 import { totalBytes, wholeRuns } from "./runs/merge-parts.js";
-import { mergeRuns, type Rows } from "./runs/merge-stage.js";
-import { createRunSpace, type Run, type RunSpace, threadBudget } from "./runs/run.js";
+import { mergeRuns } from "./runs/merge-stage.js";
+import { createRunSpace, type Rows, type Run, type RunSpace, threadBudget } from "./runs/run.js";
 import { runScan } from "./scan/scan-stage.js";
 import { writeInOrder } from "./scan/write-in-order.js";
 

@@ -141,6 +141,11 @@ export class Workspace {
     this.callerWorks = false;
   }
 
+  /** Frees the memory of the job's own threads, when the rest of it runs on the calling thread. */
+  async dismissWorkers(): Promise<void> {
+    if (this.isOwnExecutor) await (this.executor as ThreadExecutor).close();
+  }
+
   /** Throws if the job was stopped while this thread was busy. Ctrl-C is only heard between two turns of the event loop. */
   async checkSignal(): Promise<void> {
     for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);

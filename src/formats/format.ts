@@ -106,12 +106,14 @@ export interface SplitOptions {
   isSurvey: boolean;
 }
 
-/** How far the reading of compressed files may spread. */
+/** How far the reading may spread. */
 export interface Spread {
-  /** How many may be open at once. */
+  /** How many compressed files may be open at once. */
   openFiles: number;
   /** Into how many lanes the inputs may be dealt. Lanes are read side by side, so their splits have no common order. */
   lanes: number;
+  /** How many readers may hold very long records. */
+  longReaders: number;
 }
 
 /** The calling thread's handle on the splits, which the readers of a lane claim in order. */

@@ -53,10 +53,16 @@ export async function mergeInStream(
     length = 0;
   };
   const collect = async (rows: Uint8Array): Promise<void> => {
-    if (length + rows.length > buffers[0].length) buffers[0] = Buffer.concat([buffers[0]], length + rows.length);
-    buffers[0].set(rows, length);
-    length += rows.length;
-    if (length >= WRITE_BYTES) await flush();
+    if (rows.length > WRITE_BYTES) {
+      // A long record goes out from where it lies.
+      await flush();
+      await writing;
+      await untilAborted(add(rows), workspace.signal);
+    } else {
+      buffers[0].set(rows, length);
+      length += rows.length;
+      if (length >= WRITE_BYTES) await flush();
+    }
     if (nowMs() < nextYield) return;
     await setImmediate();
     throwIfAborted(workspace.signal);

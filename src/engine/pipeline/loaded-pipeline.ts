@@ -4,6 +4,7 @@ import { Assembler } from "../../kernel/program.js";
 import type { TaskContext } from "../../pool/executor.js";
 import { appendRows, movablesOf, type OutputBuffer, takeBuffer } from "../buffer-pool.js";
 import { CURSOR_BYTES, RunCollector } from "../runs/kernel-runs.js";
+import type { Run } from "../runs/run.js";
 import type { Outcome, Stage } from "./stage.js";
 
 const LARGEST_TABLE_BYTES = 768 * 2 ** 20;
@@ -19,11 +20,11 @@ export class LoadedPipeline {
   readonly #runs: RunCollector;
   #rows: OutputBuffer | undefined;
 
-  constructor(stage: Stage) {
+  constructor(stage: Stage, cursorBytes = CURSOR_BYTES) {
     const { program, sink, space } = stage;
     const kernel = new Kernel(program);
     [this.kernel, this.#stage] = [kernel, stage];
-    kernel.load(sizedInstructions(stage));
+    kernel.load(sizedInstructions(stage, cursorBytes));
     const keyCount = sink.kind === "aggregate" ? sink.keyCount : 0;
     const numericKeys = (): boolean[] =>
       Array.from({ length: keyCount }, (_, key) => Boolean(kernel.call.isNumericKey(key)));
@@ -34,6 +35,12 @@ export class LoadedPipeline {
   collect(rows: Uint8Array = this.kernel.take(List.Rows)): void {
     this.#rows ??= takeBuffer(this.#stage.buffers);
     appendRows(this.#stage.buffers, this.#rows, rows);
+  }
+
+  /** Gives the runs since the last call. Later ones share no file with them. */
+  endPass(): Run[] {
+    this.#runs.changeFile();
+    return this.#runs.take();
   }
 
   takeOutcome<Report>(report: Report, context: Pick<TaskContext, "transfer">): Outcome<Report> {
@@ -50,7 +57,7 @@ export class LoadedPipeline {
 }
 
 /** The end of the program. It is made here because a cluster's worker has its own limit on memory. */
-function sizedInstructions({ source, sink, budgetBytes }: Stage): Uint8Array {
+function sizedInstructions({ source, sink, budgetBytes }: Stage, cursorBytes: number): Uint8Array {
   const assembler = new Assembler();
   const sortsRecords = sink.kind === "sort" && source.kind !== "groups";
   const wantedBytes = sortsRecords
@@ -70,7 +77,7 @@ function sizedInstructions({ source, sink, budgetBytes }: Stage): Uint8Array {
     assembler.add(Opcode.WriteSink, [], [sink.order?.isCut ?? false]);
   }
   const keep = (sink.kind === "write" && sink.keep) || Keep.All;
-  if (source.kind === "runs" || source.kind === "groups") assembler.add(Opcode.Merger, [], [CURSOR_BYTES, keep]);
+  if (source.kind === "runs" || source.kind === "groups") assembler.add(Opcode.Merger, [], [cursorBytes, keep]);
   return assembler.code;
 }
 

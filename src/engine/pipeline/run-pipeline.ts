@@ -13,7 +13,7 @@ import type { Pausable } from "../../pool/own-task.js";
 import type { CutPart } from "../merge/cutter.js";
 import { InputMerger, type MergeReport, type MergeSetup } from "../merge/input-merger.js";
 import { withRuns } from "../runs/kernel-runs.js";
-import type { MergePart } from "../runs/merge-parts.js";
+import { type MergePart, rangeBytes } from "../runs/merge-parts.js";
 import { privateRunSpace } from "../runs/run.js";
 import { OrderedRows } from "../scan/ordered-rows.js";
 import { LoadedPipeline } from "./loaded-pipeline.js";
@@ -73,7 +73,7 @@ async function mergeRuns(part: MergePart, pipeline: LoadedPipeline, context: Con
     } else if (sink.kind === "reordered run") {
       call.rekeyRuns(kernel.put(Uint8Array.from(part.numericKeys ?? [], Number))[0]);
     } else if (sink.kind === "longer run") {
-      call.beginMergedRun(part.ranges.reduce((sum, { start, end }) => sum + end - start, 0));
+      call.beginMergedRun(rangeBytes(part));
       while (call.continueMergedRun()) await context.pause?.();
     } else {
       for (let state = Emitted.Full; state !== Emitted.Done; await context.pause?.()) {

@@ -15,26 +15,29 @@ const OPEN_FILES = 3;
 /** Stores the runs that a kernel writes. All that spill go to one file, so that many runs need few descriptors. */
 export class RunCollector {
   #runs: Run[] = [];
-  readonly #file: ScratchFile;
+  readonly #folder: string;
+  #file: ScratchFile;
 
   constructor(kernel: Kernel, space: RunSpace, numericKeys: () => boolean[]) {
-    const file = new ScratchFile(space.folder);
-    this.#file = file;
+    this.#folder = space.folder;
+    this.#file = new ScratchFile(space.folder);
     let store: Run["store"];
     let length = 0;
     const Memory = space.freeBytes.buffer instanceof SharedArrayBuffer ? SharedArrayBuffer : ArrayBuffer;
     kernel.hooks.beginRun = (bytes) => {
       const fits = Atomics.sub(space.freeBytes, 0, BigInt(bytes)) >= bytes;
-      store = fits ? new Uint8Array(new Memory(bytes) as ArrayBufferLike) : { path: file.path, offset: file.length };
+      store = fits
+        ? new Uint8Array(new Memory(bytes) as ArrayBufferLike)
+        : { path: this.#file.path, offset: this.#file.length };
       length = 0;
     };
     kernel.hooks.writeRun = (bytes) => {
       if (store instanceof Uint8Array) copyInto(store, length, bytes);
-      else appendOrClose(file, bytes);
+      else appendOrClose(this.#file, bytes);
       length += bytes.length;
     };
     kernel.hooks.endRun = (index, longestBytes) => {
-      file.close();
+      this.#file.close();
       this.#runs.push({
         store,
         bytes: length,
@@ -48,6 +51,11 @@ export class RunCollector {
   /** Needed only when a run is left unfinished. */
   close(): void {
     this.#file.close();
+  }
+
+  /** Later runs go to another file, so that those so far can be removed before them. */
+  changeFile(): void {
+    this.#file = new ScratchFile(this.#folder);
   }
 
   /** The runs since the last call. */

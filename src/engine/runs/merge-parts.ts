@@ -66,6 +66,10 @@ export function totalBytes(runs: Run[]): number {
   return runs.reduce((sum, run) => sum + run.bytes, 0);
 }
 
+export function rangeBytes({ ranges }: MergePart): number {
+  return ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
 /** There is always at least one part. */
 export function* cutIntoParts(runs: Run[], partBytes: number): Generator<MergePart> {
   if (totalBytes(runs) <= partBytes) return yield wholeRuns(runs);

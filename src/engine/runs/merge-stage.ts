@@ -1,32 +1,21 @@
 import { Change } from "../../common/change.js";
-import { rm } from "../../common/files.js";
 import { untilAborted } from "../../common/until-aborted.js";
 import { Assembler } from "../../kernel/program.js";
-import { type AddRows, createBufferPool, deliverBuffer, NO_BUFFERS } from "../buffer-pool.js";
+import { createBufferPool, deliverBuffer, NO_BUFFERS } from "../buffer-pool.js";
 import type { Outcome, Stage } from "../pipeline/stage.js";
 import { pipelineTask } from "../pipeline/task.js";
 import type { Workspace } from "../workspace.js";
-import { CURSOR_BYTES } from "./kernel-runs.js";
-import { cutIntoParts, type MergePart, totalBytes, wholeRuns } from "./merge-parts.js";
-import { type Run, type RunSpace, spillRuns, threadBudget } from "./run.js";
+import { hasLongEntries, mergeLongEntries } from "./merge-long-entries.js";
+import { cutIntoParts, type MergePart, totalBytes } from "./merge-parts.js";
+import { reduceRuns, runsAtOnce } from "./reduce-runs.js";
+import { type Rows, type Run, type RunSpace, spillRuns, threadBudget } from "./run.js";
 
 const LARGEST_PART_BYTES = 4 * 2 ** 20;
 /** A part reads a little of every run outside its range, so it should be well above that. */
 const PART_BYTES_PER_RUN = 64 * 2 ** 10;
 const SLOT_BYTES = 8 * 2 ** 20;
-/** How many runs are merged at once. The buffers of the fewest take less memory than further passes would. */
-const FEWEST_RUNS = 16;
-const MOST_RUNS = 512;
-const LEAST_BUFFERS_BYTES = 4 * 2 ** 20;
 /** Merging an entry takes about as long as reading twice its bytes of input. */
 const COST_PER_BYTE = 2;
-
-/** Which rows of all parts together are wanted, and where they go. The stage runs only a little ahead of that. */
-export interface Rows {
-  offset: number;
-  limit: number;
-  add: AddRows;
-}
 
 const NO_ROWS: Rows = { offset: 0, limit: Infinity, add: async () => {} };
 
@@ -35,12 +24,16 @@ export async function mergeRuns(
   workspace: Workspace,
   given: Run[],
   stage: Omit<Stage, "buffers" | "budgetBytes">,
-  { offset, limit, add }: Rows = NO_ROWS,
+  wanted: Rows = NO_ROWS,
 ): Promise<{ runs: Run[]; rowCount: number }> {
+  const { offset, limit, add } = wanted;
+  const rowCountOf = (counted: number): number => Math.min(Math.max(counted - offset, 0), limit);
   const allBytes = totalBytes(given);
   const threads = workspace.threadsFor(allBytes * COST_PER_BYTE);
   const budgetBytes = threadBudget(workspace, threads);
-  const runs = await reduceRuns(workspace, given, stage.space, runsAtOnce(given, budgetBytes), threads === 0);
+  if (stage.source.kind === "runs" && workspace.executor.inProcess && hasLongEntries(given, budgetBytes))
+    return { runs: [], rowCount: rowCountOf(await mergeLongEntries(workspace, given, stage, wanted)) };
+  const runs = await reduceOnThreads(workspace, given, stage.space, runsAtOnce(given, budgetBytes), threads === 0);
   const evenBytes = Math.min(LARGEST_PART_BYTES, budgetBytes / 16, allBytes / Math.max(threads * 4, 1));
   const partBytes = Math.max(evenBytes, runs.length * Math.min(PART_BYTES_PER_RUN, budgetBytes / 64));
   const buffers = workspace.executor.inProcess
@@ -84,19 +77,10 @@ export async function mergeRuns(
     ? workspace.executeTogether(job)
     : workspace.execute(job, threads === 0));
   workspace.progress = undefined;
-  return { runs: made, rowCount: Math.min(Math.max(counted - offset, 0), limit) };
+  return { runs: made, rowCount: rowCountOf(counted) };
 }
 
-/** Each run needs a buffer, and that must hold its longest entry. */
-function runsAtOnce(runs: Run[], budgetBytes: number): number {
-  const longestBytes = runs.reduce((most, run) => Math.max(most, run.longestBytes), 1);
-  const usual = Math.min(Math.max(Math.floor(budgetBytes / 16 / CURSOR_BYTES), FEWEST_RUNS), MOST_RUNS);
-  const affordable = Math.floor(Math.max(budgetBytes / 4, LEAST_BUFFERS_BYTES) / longestBytes);
-  return Math.min(usual, Math.max(affordable, 2));
-}
-
-/** Merges runs into longer ones, in as many passes as it takes, until there is memory for a buffer for each. */
-async function reduceRuns(
+function reduceOnThreads(
   workspace: Workspace,
   runs: Run[],
   space: RunSpace,
@@ -114,19 +98,11 @@ async function reduceRuns(
     buffers: NO_BUFFERS,
     budgetBytes: 0,
   };
-  runs = inReach(runs);
-  while (runs.length > mostRuns) {
-    const groupSize = Math.min(Math.ceil(runs.length / mostRuns), mostRuns);
-    const parts: MergePart[] = [];
-    for (let first = 0; first < runs.length; first += groupSize)
-      parts.push(wholeRuns(runs.slice(first, first + groupSize)));
+  return reduceRuns(inReach(runs), mostRuns, async (parts) => {
     const merged: Run[] = [];
     const onResult = (outcome: Outcome): void => void merged.push(...outcome.runs);
     const job = { task: pipelineTask(), shared, parts, ordered: true, onResult };
     await (onCaller ? workspace.execute(job, true) : workspace.executeTogether(job));
-    const paths = new Set(runs.flatMap(({ store }) => (store instanceof Uint8Array ? [] : [store.path])));
-    for (const path of paths) await rm(path, { force: true });
-    runs = inReach(merged);
-  }
-  return runs;
+    return inReach(merged);
+  });
 }

@@ -1,4 +1,5 @@
 import { ScratchFile } from "../../common/scratch-file.js";
+import type { AddRows } from "../buffer-pool.js";
 import type { Workspace } from "../workspace.js";
 
 export interface Run {
@@ -24,6 +25,13 @@ export interface RunSpace {
   folder: string;
   /** How many more bytes may stay in memory. Threads share the count; on a cluster each has a copy. */
   freeBytes: BigInt64Array;
+}
+
+/** Which rows of merged runs are wanted, and where they go. The merge runs only a little ahead of that. */
+export interface Rows {
+  offset: number;
+  limit: number;
+  add: AddRows;
 }
 
 const HELD_SHARE = 0.2;

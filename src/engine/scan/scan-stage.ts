@@ -11,6 +11,8 @@ import { threadBudget } from "../runs/run.js";
 import { scanInRanges } from "./scan-in-ranges.js";
 
 const SHARED_POOL_SLICE_MS = 500;
+/** For each this much memory, one reader may hold the few copies that it needs of a record of the greatest length. */
+const LONG_READER_BYTES = 128 * 2 ** 20;
 
 export interface ScanStage extends Pick<Stage, "program" | "sink" | "space">, Partial<Pick<Stage, "buffers">> {
   /** How much is likely to be read, if not all. */
@@ -51,11 +53,12 @@ async function scanOnThreads(job: Job, scan: Scan, stage: ScanStage, options: Sp
   const { workspace } = job;
   const threads = workspace.threadsFor(Math.min(scan.bytes, stage.likelyBytes ?? Infinity));
   const openFiles = packedFilesAtOnce(workspace);
+  const longReaders = Math.max(Math.floor(workspace.memoryBytes / LONG_READER_BYTES), 1);
   // A thread whose lane ends takes a new part, and the executor would start further threads for those.
   const lanes = stage.sink.kind !== "write" && threads === workspace.executor.concurrency ? threads : 1;
   const read = (splits: Splits): Promise<Outcome[]> =>
     readSplits(job, splits, stage, Math.min(threads, splits.mostReaders));
-  const splits = scan.split(options, { openFiles, lanes });
+  const splits = scan.split(options, { openFiles, lanes, longReaders });
   if (splits.laneCount === 1) return read(splits);
   try {
     const outcomes = await read(splits);
@@ -63,7 +66,7 @@ async function scanOnThreads(job: Job, scan: Scan, stage: ScanStage, options: Sp
   } catch (error) {
     if (workspace.signal.aborted || !(error instanceof MillraceError) || error.code === "TASK_FAILED") throw error;
   }
-  return read(scan.split(options, { openFiles, lanes: 1 }));
+  return read(scan.split(options, { openFiles, lanes: 1, longReaders }));
 }
 
 function hasFailed({ report }: Outcome): boolean {

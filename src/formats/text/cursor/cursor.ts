@@ -4,6 +4,7 @@ import type { MillraceError } from "../../../common/errors.js";
 import { MAX_RECORD_BYTES } from "../../../kernel/abi.js";
 import type { Address, Kernel } from "../../../kernel/kernel.js";
 import { type Diagnosis, failureError, RECORD_TOO_LONG, UNCLOSED_QUOTE } from "../../bad-records/record-errors.js";
+import { roomFor } from "../record-room.js";
 import type { TextInput } from "../text-plan.js";
 import { describeInput } from "../use-input.js";
 import type { InputText, TextRead } from "./input-text.js";
@@ -36,7 +37,7 @@ export class PieceScanner {
     const kernel = this.#kernel;
     const { call } = kernel;
     if (input !== this.#current) this.#use(input);
-    const start = call.reserve(this.#buffer, bytes + 1) >>> 0;
+    const start = call.reserve(this.#buffer, roomFor(bytes + 1)) >>> 0;
     const target = kernel.view(start, bytes + 1);
     const { length, isLast, hasGrown, hasUnendedLine } = text.read(target, bytes);
     const skipped = isMidLine ? Math.min(target.indexOf(LF) + 1 || length, length) : 0;

@@ -11,11 +11,15 @@ const LAST_WANTED = 2;
 const FILLED = 3;
 /** Changes whenever the pump has done something. */
 const PUMP_EVENTS = 4;
-const WORD_COUNT = 5;
+/** How many more readers may take long records. */
+const PERMITS = 5;
+const WORD_COUNT = 6;
 /** A wait looks again this often, which covers a stop that came just before it. */
 const RECHECK_MS = 50;
 const RING_BYTES = 8 * 2 ** 20;
 const MAX_SLOTS = 256;
+/** A reader keeps the memory that its longest record took, so a longer one than this needs a permit. */
+const LONG_RECORD_BYTES = 2 ** 19;
 
 /** The memory that the threads share; it can be sent to them. */
 export interface QueueMemory {
@@ -32,7 +36,7 @@ export interface QueueMemory {
   slots: Uint8Array;
 }
 
-export function createQueueMemory({ inputs, chunkBytes }: TextPlan): QueueMemory {
+export function createQueueMemory({ inputs, chunkBytes }: TextPlan, permits = 1): QueueMemory {
   const shared = (bytes: number): SharedArrayBuffer => new SharedArrayBuffer(bytes);
   const hasStreams = inputs.some(({ path }) => path === undefined);
   const slotCount = hasStreams ? Math.min(Math.max(Math.floor(RING_BYTES / chunkBytes), 4), MAX_SLOTS) : 0;
@@ -51,6 +55,7 @@ export function createQueueMemory({ inputs, chunkBytes }: TextPlan): QueueMemory
     path === undefined ? 0 : Math.max(Math.ceil((end - start) / chunkBytes), 1);
   memory.chunkCounts.set(inputs.map(countChunks));
   memory.words[LAST_WANTED] = 2 ** 31 - 1;
+  memory.words[PERMITS] = permits;
   return memory;
 }
 
@@ -97,6 +102,23 @@ export class ChunkQueue {
     if (turn === sequence) return true;
     Atomics.wait(this.#words, TURN, turn, RECHECK_MS);
     return Atomics.load(this.#words, TURN) === sequence;
+  }
+
+  /** Whether the unfinished record is a long one. Out of turn, this is only a hint. */
+  get isInLongRecord(): boolean {
+    return this.memory.handover[0] >= LONG_RECORD_BYTES;
+  }
+
+  /** Resolves to whether it got one. If not, it has waited a short while for the readers that have one. */
+  async takePermit(): Promise<boolean> {
+    const free = Atomics.load(this.#words, PERMITS);
+    if (free > 0) return Atomics.compareExchange(this.#words, PERMITS, free, free - 1) === free;
+    await waitAsync(this.#words, TURN, Atomics.load(this.#words, TURN), RECHECK_MS);
+    return false;
+  }
+
+  returnPermit(): void {
+    Atomics.add(this.#words, PERMITS, 1);
   }
 
   passTurn(): void {

@@ -3,6 +3,7 @@ import { endsWholeLine, type Growth } from "../../../io/input/input-file.js";
 import { MAX_RECORD_BYTES } from "../../../kernel/abi.js";
 import type { Address, Kernel } from "../../../kernel/kernel.js";
 import { type Diagnosis, RECORD_TOO_LONG, UNCLOSED_QUOTE } from "../../bad-records/record-errors.js";
+import { roomFor } from "../record-room.js";
 import type { ChunkQueue } from "./chunk-queue.js";
 
 /** A longer unfinished record is scanned again only when it has doubled, so that its cost stays linear. */
@@ -98,7 +99,7 @@ export class ChunkScanner {
       return { stretches: [] };
     }
 
-    const boundaryStart = call.reserve(this.#boundaryBuffer, total);
+    const boundaryStart = call.reserve(this.#boundaryBuffer, roomFor(total));
     const boundaryLength = carryLength + bodyStart - start;
     kernel.bytes.set(carry.subarray(0, carryLength), boundaryStart);
     kernel.bytes.copyWithin(boundaryStart + carryLength, start, bodyStart);

@@ -65,12 +65,17 @@ export class ScanWorker {
     const output = this.#output;
     const deadline = nowMs() + sliceMs;
     let nextYield = 0;
+    let hasPermit = false;
     try {
       for (let now = 0; now < deadline && !this.#report.failure && queue.hasUnclaimed; now = nowMs()) {
         // Rows are written only while the calling thread's event loop runs.
         if (yields && (output || now >= nextYield)) {
           await setImmediate();
           nextYield = nowMs() + YIELD_EVERY_MS;
+        }
+        if (!hasPermit && queue.isInLongRecord) {
+          hasPermit = await queue.takePermit();
+          continue;
         }
         if (output && !(await output.awaitRoom(queue.nextSequence))) continue;
         const sequence = queue.claim();
@@ -89,6 +94,7 @@ export class ScanWorker {
       queue.stopAfter(-1);
       throw error;
     } finally {
+      if (hasPermit) queue.returnPermit();
       this.#report.rejects = this.#rejects?.close();
       this.#closeFile();
     }

@@ -12,7 +12,8 @@ export function splitIntoChunks(plan: TextPlan, sources: Source[], options: Spli
     ...plan,
     inputs: some,
   }));
-  const queues = plans.map((lane) => new ChunkQueue(createQueueMemory(lane)));
+  const permits = Math.ceil(spread.longReaders / plans.length);
+  const queues = plans.map((lane) => new ChunkQueue(createQueueMemory(lane, permits)));
   const lanes = plans.map((plan, lane) => ({ plan, queue: queues[lane].memory }));
   const shared: LanesSetup = { format: "text", lanes, ...options };
   const streams = sources.filter((_, place) => inputs[place].path === undefined);

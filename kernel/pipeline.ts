@@ -118,7 +118,7 @@ export class Pipeline {
     if (opcode === Opcode.Column) {
       this.expressions.push(new Expression(this.batch.addColumn(instruction.integer(0)), null));
     } else if (opcode === Opcode.JsonPath) {
-      let path = this.jsonReader.root;
+      let path = this.jsonReader.parser.root;
       for (let index = 0, key = instruction.copyText().start; index < instruction.numbers.length; index++) {
         path = path.childFor(key + 4, load<u32>(key), instruction.integer(index));
         key = skipSized(key);

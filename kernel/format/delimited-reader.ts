@@ -4,11 +4,12 @@ import { Batch } from "../vector/batch";
 import { Dialect } from "../vector/dialect";
 import { batchRows } from "../vector/row-list";
 import { spanEnd, spanOf, spanStart, withoutCr } from "../vector/span";
-import { isIgnored, RecordReader } from "./record-reader";
+import { FieldReader } from "./field-reader";
+import { isIgnored } from "./record-reader";
 import { Scanner } from "./scanner";
 
 /** When every record has the expected fields, the offsets form a grid, and columns point straight into it. */
-export class DelimitedReader extends RecordReader {
+export class DelimitedReader extends FieldReader {
   private isGrid: bool = false;
 
   begin(scanner: Scanner): void {

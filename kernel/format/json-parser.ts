@@ -1,130 +1,245 @@
-import { MAX_JSON_DEPTH } from "../abi";
-import { BACKSLASH, COLON, COMMA, CR, isBlank, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../memory/ascii";
+// JSON is read in two passes. The first lists the bytes at which a string may stop. The second is one loop over a record's
+// members, which takes each string's end from that list, and so never waits for a search.
+import { ABSENT, MAX_JSON_DEPTH } from "../abi";
+import { COLON, COMMA, CR, isBlank, lowerCase, OPEN_BRACE, QUOTE, SPACE } from "../memory/ascii";
+import { bitWeights, gatherBits, hasFastBitmask, writePlaces } from "../memory/bit-masks";
 import { ByteList } from "../memory/byte-list";
-import { findByte } from "../memory/bytes";
 import { spanOf } from "../vector/span";
-import { JsonPath } from "./json-path";
-import { skipScalar, skipString, unescapeJson } from "./json-text";
+import { Column } from "../vector/vector";
+import { JsonPath, keyBit } from "./json-path";
+import { findStringStops, skipBareValue, skipString, unescapeJson } from "./json-text";
 
-/** Shapes go no deeper, so that a value within one is refused no later than the parser would refuse it. */
-export const MAX_SHAPE_DEPTH = 32;
 // Each closing bracket is two above its opening one.
-const TO_CLOSING: u8 = 2;
+const TO_CLOSING: u32 = 2;
+const CLOSE_BRACE: u32 = OPEN_BRACE + TO_CLOSING;
+const MOST_SCALARS = 2048;
+const COMMA_QUOTE: u32 = 0x222c;
+const COMMA_SPACE_QUOTE: u32 = 0x22202c;
 
-/** A value that the parser met, as `JsonShapes` learns it. */
+/** An object or array that is open. */
 @unmanaged
-export class ValueSeen {
+class Container {
   start: usize;
-  end: usize;
   path: JsonPath | null;
+  closing: u32;
+  /** For an array on the way to a column, the index of its next item. */
+  nextIndex: i32;
+
+  @inline open(start: usize, path: JsonPath | null, closing: u32): void {
+    store<u64>(changetype<usize>(this), <u64>start | ((<u64>changetype<usize>(path)) << 32));
+    store<u64>(changetype<usize>(this), closing, offsetof<Container>("closing"));
+  }
 }
 
-/** Checks any JSON, and sets the spans of the columns whose paths it meets, at one row. */
+/** A value that is no object or array, as `JsonShapes` learns it. */
+@unmanaged
+export class Scalar {
+  start: usize;
+  end: usize;
+  column: Column | null;
+}
+
+const CONTAINER_BYTES = offsetof<Container>();
+const containers = memory.data(<i32>CONTAINER_BYTES * MAX_JSON_DEPTH, 16);
+
+/** Checks any JSON object, and sets the spans of the columns whose paths it meets, at one row. */
 export class JsonParser {
-  /** The outermost values of the last record that hold nothing wanted, other than objects. */
-  readonly values: ByteList = new ByteList();
-  /** Whether replaying `values` would set the same columns. */
-  replayable: bool = true;
+  readonly root: JsonPath = new JsonPath(0, 0, ABSENT);
+  /** Those of the last record that was parsed carefully, and whether they alone set its columns. */
+  readonly scalars: ByteList = new ByteList();
+  isReplayable: bool = true;
   tooDeep: bool = false;
   /** Where the last record stopped being JSON. */
   failedAt: usize = 0;
-  private end: usize = 0;
-  private row: u32 = 0;
   private recordNumber: u64 = 0;
+  /** The u32 addresses of the quotes, backslashes and control characters, and the first that may not have been passed. */
+  private readonly stops: ByteList = new ByteList();
+  private nextStop: usize = 0;
+  /** How many stops the last range had in 64 bytes. */
+  private usualCount: u32 = 0;
   private readonly key: ByteList = new ByteList();
 
-  parseRecord(start: usize, end: usize, root: JsonPath, row: u32): bool {
-    this.row = row;
-    this.recordNumber++;
-    this.values.clear();
-    this.replayable = true;
-    this.tooDeep = false;
-    this.end = end;
-    const at = this.skipSpace(start);
-    const after = load<u8>(at) === OPEN_BRACE ? this.parseValue(at, root, 0, true) : this.fail(at);
-    if (after === 0) return false;
-    this.failedAt = this.skipSpace(after);
-    return this.failedAt === end;
+  /** Prepares for the records that lie in this range with their line ends. */
+  index(start: usize, end: usize): void {
+    this.stops.clear();
+    for (let at = start; at < end; at += 1 << 16) {
+      const to = min(at + (1 << 16), end);
+      this.stops.reserve((to - at + 64) << 2);
+      if (hasFastBitmask) inline.always(this.listStops(at, to, true));
+      else inline.always(this.listStops(at, to, false));
+    }
+    this.nextStop = this.stops.start;
+    this.usualCount = 1 + <u32>((<u64>this.stops.length * 18) / (end - start));
   }
 
-  /** Skips a value that lies at least `depth` deep in a record ending at `end`. Returns its end, or 0. */
-  skipValue(at: usize, end: usize, depth: i32): usize {
-    this.end = end;
-    return this.parseValue(at, null, depth, false);
+  private listStops(at: usize, end: usize, useBitmask: bool): void {
+    const weights = bitWeights();
+    const usualCount = this.usualCount;
+    let out = this.stops.end;
+    for (; at < end; at += 64) {
+      const a = inline.always(findStringStops(at));
+      const b = inline.always(findStringStops(at + 16));
+      const c = inline.always(findStringStops(at + 32));
+      const d = inline.always(findStringStops(at + 48));
+      out = inline.always(writePlaces(out, gatherBits(a, b, c, d, weights, useBitmask), at, usualCount));
+    }
+    this.stops.end = out;
   }
 
-  private parseValue(start: usize, path: JsonPath | null, depth: i32, noted: bool): usize {
-    const first = load<u8>(start);
-    const isContainer = first === OPEN_BRACE || first === OPEN_BRACKET;
-    const hasWantedParts = path !== null && path.children.length > 0;
-    const column = path ? path.column : null;
-    if (path && depth > 0 && path.clearBelow(this.row, this.recordNumber)) this.replayable = false;
-    // An object's keys become part of the shape. An array's length varies too much for that.
-    const isStructure = isContainer && (hasWantedParts || (first === OPEN_BRACE && !column));
-    const end = isContainer ? this.parseContainer(start, path, depth + 1, noted && isStructure) : skipScalar(start);
-    if (end === 0) return isContainer ? 0 : this.fail(start);
-    if (path && column) {
-      path.span = spanOf(start, end);
-      path.recordNumber = this.recordNumber;
-      column.set(this.row, path.span);
-      column.seen = true;
-      if (isStructure) this.replayable = false;
-    }
-    if (noted && !isStructure) {
-      const value = changetype<ValueSeen>(this.values.reserve(offsetof<ValueSeen>()));
-      value.start = start;
-      value.end = end;
-      value.path = path;
-      this.values.end += offsetof<ValueSeen>();
-    }
-    return end;
+  /** False does not mean that the record is wrong. */
+  parseQuickly(start: usize, end: usize, row: u32): bool {
+    return inline.always(this.parse(start, end, row, false));
   }
 
-  private parseContainer(start: usize, path: JsonPath | null, depth: i32, noted: bool): usize {
-    if (depth > MAX_JSON_DEPTH) {
-      this.tooDeep = true;
-      return this.fail(start);
-    }
-    if (noted && depth > MAX_SHAPE_DEPTH) this.replayable = false;
-    const isObject = load<u8>(start) === OPEN_BRACE;
-    const closing = load<u8>(start) + TO_CLOSING;
-    let at = this.skipSpace(start + 1);
-    if (load<u8>(at) === closing) return at + 1;
-    for (let index = 0; at < this.end; index++) {
-      let child: JsonPath | null = null;
-      if (isObject) {
-        const keyEnd = load<u8>(at) === QUOTE ? skipString(at) : 0;
-        if (keyEnd === 0) return this.fail(at);
-        if (path) child = this.findKey(path, at + 1, keyEnd - 1);
-        at = this.skipSpace(keyEnd);
-        if (load<u8>(at) !== COLON) return this.fail(at);
-        at = this.skipSpace(at + 1);
-      } else if (path) {
-        child = path.findIndex(index);
+  /** Also notes `scalars`. */
+  parseCarefully(start: usize, end: usize, row: u32): bool {
+    this.scalars.clear();
+    this.isReplayable = true;
+    return inline.always(this.parse(start, end, row, true));
+  }
+
+  /** Unless `careful`, it gives up on a wanted key that is repeated, and on an escaped key that may be wanted. */
+  private parse(start: usize, end: usize, row: u32, careful: bool): bool {
+    const recordNumber = ++this.recordNumber;
+    let at = inline.always(skipSpace(start, end));
+    let stop = this.nextStop;
+    stop = inline.always(firstStopFrom(stop, at));
+    let byte = <u32>load<u8>(at);
+    if (byte !== OPEN_BRACE) return this.fail(at);
+    let top = changetype<Container>(containers - CONTAINER_BYTES);
+    let path: JsonPath | null = this.root;
+    let keyFilter: u64 = 0;
+    let closing: u32 = 0;
+    while (true) {
+      // A value starts here, with `byte`.
+      const valueStart = at;
+      if (path && path.isRepeated(recordNumber)) {
+        if (!careful) return false;
+        path.clearBelow(row);
+        this.isReplayable = false;
       }
-      at = this.parseValue(at, child, depth, noted);
-      if (at === 0) return 0;
-      at = this.skipSpace(at);
-      if (load<u8>(at) === closing) return at + 1;
-      if (load<u8>(at) !== COMMA) return this.fail(at);
-      at = this.skipSpace(at + 1);
+      const opens = lowerCase(byte) === OPEN_BRACE;
+      let following: u32 = 0;
+      if (opens) {
+        top = changetype<Container>(changetype<usize>(top) + CONTAINER_BYTES);
+        if (changetype<usize>(top) === containers + CONTAINER_BYTES * MAX_JSON_DEPTH) return this.fail(at, true);
+        closing = byte + TO_CLOSING;
+        keyFilter = path ? path.keyFilter : 0;
+        if (careful && path && path.column) this.isReplayable = false;
+        top.open(at++, path, closing);
+      } else {
+        if (byte === QUOTE) {
+          at = load<u32>(stop, 4) + 1;
+          stop += 8;
+          following = load<u32>(at - 1);
+          if (<u8>following !== QUOTE) {
+            at = inline.always(skipString(valueStart));
+            if (at === 0) return this.fail(valueStart);
+            stop = inline.always(firstStopFrom(stop, at));
+            following = load<u32>(at - 1);
+          }
+          following >>= 8;
+        } else {
+          at = inline.always(skipBareValue(at));
+          if (at === 0) return this.fail(valueStart);
+          following = load<u32>(at);
+        }
+        if (path) path.setValue(row, spanOf(valueStart, at));
+        if (careful) this.noteScalar(valueStart, at, path);
+      }
+
+      if (closing === CLOSE_BRACE && (following & 0xffff) === COMMA_QUOTE) at += 1;
+      else if (closing === CLOSE_BRACE && (following & 0xffffff) === COMMA_SPACE_QUOTE) at += 2;
+      else {
+        let needsComma = !opens;
+        let isClosable = true;
+        for (byte = load<u8>(at); ; byte = load<u8>(++at)) {
+          if (byte === closing && isClosable) {
+            const closed = top.path;
+            if (closed) closed.setValue(row, spanOf(top.start, at + 1));
+            if (changetype<usize>(top) === containers) {
+              at = inline.always(skipSpace(at + 1, end));
+              if (at !== end) return this.fail(at);
+              this.nextStop = stop;
+              return true;
+            }
+            top = changetype<Container>(changetype<usize>(top) - CONTAINER_BYTES);
+            const outer = top.path;
+            keyFilter = outer ? outer.keyFilter : 0;
+            closing = top.closing;
+            needsComma = true;
+          } else if (byte === COMMA && needsComma) needsComma = isClosable = false;
+          else if (byte > SPACE || at >= end || !isSpace(byte)) break;
+          else stop += usize(byte !== SPACE) << 2;
+        }
+        if (needsComma) return this.fail(at);
+        if (closing !== CLOSE_BRACE) {
+          path = keyFilter ? changetype<JsonPath>(top.path).findIndex(top.nextIndex++) : null;
+          continue;
+        }
+        if (byte !== QUOTE) return this.fail(at);
+      }
+
+      // A key starts here. One load gives its last byte, its quote, the colon and the value's first byte.
+      const key = at + 1;
+      at = load<u32>(stop, 4);
+      stop += 8;
+      let around = load<u32>(at - 1);
+      path = null;
+      if (<u8>(around >> 8) === QUOTE) {
+        if (keyFilter & keyBit(at - key, around)) path = changetype<JsonPath>(top.path).findKey(key, at - key);
+      } else {
+        at = inline.always(skipString(key - 1)) - 1;
+        if (at + 1 === 0) return this.fail(key - 1);
+        if (keyFilter && !careful) return false;
+        if (keyFilter && careful) path = this.findEscapedKey(changetype<JsonPath>(top.path), key, at);
+        stop = inline.always(firstStopFrom(stop, at + 1));
+        around = load<u32>(at - 1);
+      }
+      byte = around >> 24;
+      if (<u8>(around >> 16) === COLON && byte > SPACE) at += 2;
+      else {
+        at = inline.always(skipSpace(at + 1, end));
+        if (load<u8>(at) !== COLON) return this.fail(at);
+        at = inline.always(skipSpace(at + 1, end));
+        stop = inline.always(firstStopFrom(stop, at));
+        byte = load<u8>(at);
+      }
     }
-    return this.fail(at);
   }
 
-  private findKey(path: JsonPath, start: usize, end: usize): JsonPath | null {
-    if (findByte(start, end, BACKSLASH) === end) return path.findKey(start, end - start);
+  private noteScalar(start: usize, end: usize, path: JsonPath | null): void {
+    if (this.scalars.length === MOST_SCALARS * offsetof<Scalar>()) this.isReplayable = false;
+    if (!this.isReplayable) return;
+    const scalar = changetype<Scalar>(this.scalars.reserve(offsetof<Scalar>()));
+    this.scalars.end += offsetof<Scalar>();
+    scalar.start = start;
+    scalar.end = end;
+    scalar.column = path ? path.column : null;
+  }
+
+  private findEscapedKey(parent: JsonPath, start: usize, end: usize): JsonPath | null {
     unescapeJson(start, end, this.key);
-    return path.findKey(this.key.start, this.key.length);
+    return parent.findKey(this.key.start, this.key.length);
   }
 
-  @inline private skipSpace(at: usize): usize {
-    while (load<u8>(at) <= 0x20 && at < this.end && (isBlank(load<u8>(at)) || load<u8>(at) === CR)) at++;
-    return at;
-  }
-
-  private fail(at: usize): usize {
+  @inline private fail(at: usize, tooDeep: bool = false): bool {
     this.failedAt = at;
-    return 0;
+    this.tooDeep = tooDeep;
+    return false;
   }
+}
+
+function isSpace(byte: u32): bool {
+  return isBlank(byte) || byte === CR;
+}
+
+function skipSpace(at: usize, end: usize): usize {
+  while (at < end && load<u8>(at) <= SPACE && isSpace(load<u8>(at))) at++;
+  return at;
+}
+
+function firstStopFrom(stop: usize, at: usize): usize {
+  while (load<u32>(stop) < at) stop += 4;
+  return stop;
 }

@@ -2,22 +2,22 @@
 // parser, as a tree of steps; a record that follows a known branch needs only a comparison for each key.
 
 import { Arena } from "../memory/arena";
-import { OPEN_BRACE, OPEN_BRACKET } from "../memory/ascii";
+import { QUOTE } from "../memory/ascii";
+import { ByteList } from "../memory/byte-list";
 import { firstSetLane, headMask } from "../memory/bytes";
 import { Batch } from "../vector/batch";
 import { batchRows } from "../vector/row-list";
 import { spanEnd, spanOf, spanStart, withoutCr } from "../vector/span";
-import { JsonParser, MAX_SHAPE_DEPTH, ValueSeen } from "./json-parser";
-import { JsonPath } from "./json-path";
-import { skipScalar } from "./json-text";
+import { Column } from "../vector/vector";
+import { Scalar } from "./json-parser";
+import { skipBareValue, skipString } from "./json-text";
 
-const MAX_BYTES: usize = 1 << 18;
-const MAX_ALTERNATIVES = 16;
+/** Past these, the parser is faster than the search for a branch. */
+const MAX_BYTES: usize = 1 << 17;
+const MAX_ALTERNATIVES = 6;
 
 /** What follows a step's text. */
 enum Then {
-  Value,
-  /** A container here would hold wanted paths, and so cannot be skipped. */
   Scalar,
   MoreText,
   End,
@@ -42,8 +42,13 @@ export class JsonShapes {
   /** Its `next` is the first step. */
   private readonly root: Step = changetype<Step>(heap.alloc(offsetof<Step>()));
 
-  constructor(private readonly parser: JsonParser) {
+  constructor() {
+    this.forget();
+  }
+
+  forget(): void {
     this.root.next = null;
+    this.arena.reset();
   }
 
   /**
@@ -76,8 +81,8 @@ export class JsonShapes {
           continue;
         }
         if (after !== Then.End) {
-          let valueEnd = inline.always(skipScalar(value));
-          if (valueEnd === 0 && after === Then.Value) valueEnd = this.skipContainer(value, spanEnd(record));
+          const valueEnd =
+            load<u8>(value) === QUOTE ? inline.always(skipString(value)) : inline.always(skipBareValue(value));
           if (valueEnd !== 0) {
             const nextAndSpans = load<u64>(changetype<usize>(step), offsetof<Step>("next"));
             const spans = <usize>(nextAndSpans >> 32);
@@ -93,34 +98,20 @@ export class JsonShapes {
     return false;
   }
 
-  private skipContainer(at: usize, end: usize): usize {
-    const first = load<u8>(at);
-    return first === OPEN_BRACKET || first === OPEN_BRACE ? this.parser.skipValue(at, end, MAX_SHAPE_DEPTH) : 0;
-  }
-
-  /** Learns the record that the parser has just accepted. */
-  learn(start: usize, end: usize): void {
-    const values = this.parser.values;
-    if (!this.parser.replayable) return;
+  /** Learns a record that the parser has accepted. */
+  learn(start: usize, end: usize, scalars: ByteList): void {
     let step: Step | null = this.root;
-    for (let at = values.start; step && at < values.end; at += offsetof<ValueSeen>()) {
-      const value = changetype<ValueSeen>(at);
-      step = this.stepsAfter(step, start, value.start, value.path, false);
-      start = value.end;
+    for (let at = scalars.start; step && at < scalars.end; at += offsetof<Scalar>()) {
+      const scalar = changetype<Scalar>(at);
+      step = this.stepsAfter(step, start, scalar.start, Then.Scalar, scalar.column);
+      start = scalar.end;
     }
-    this.stepsAfter(step, start, end, null, true);
+    this.stepsAfter(step, start, end, Then.End, null);
   }
 
-  private stepsAfter(step: Step | null, at: usize, end: usize, path: JsonPath | null, endsRecord: bool): Step | null {
-    for (; end - at > 16; at += 16) step = this.stepAfter(step, at, 16, Then.MoreText);
-    const holdsPaths = path !== null && path.children.length > 0;
-    const last = this.stepAfter(
-      step,
-      at,
-      <u32>(end - at),
-      endsRecord ? Then.End : holdsPaths ? Then.Scalar : Then.Value,
-    );
-    const column = path ? path.column : null;
+  private stepsAfter(step: Step | null, at: usize, end: usize, after: Then, column: Column | null): Step | null {
+    for (; step && end - at > 16; at += 16) step = this.stepAfter(step, at, 16, Then.MoreText);
+    const last = this.stepAfter(step, at, <u32>(end - at), after);
     if (last && column) last.spans = column.own;
     return last;
   }

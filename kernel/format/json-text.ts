@@ -26,9 +26,9 @@ const NULL_BYTES: u32 = 0x6c6c756e;
 const FALS_BYTES: u32 = 0x736c6166;
 const NOT_HEX: u32 = 0x10000;
 
-export function skipScalar(at: usize): usize {
+/** Skips a number, `true`, `false` or `null`. */
+export function skipBareValue(at: usize): usize {
   const word = load<u32>(at);
-  if (<u8>word === QUOTE) return inline.always(skipString(at));
   if (<u8>word <= ZERO + 9) return inline.always(skipNumber(at, <u8>word));
   if (word === TRUE_BYTES || word === NULL_BYTES) return at + 4;
   return word === FALS_BYTES && load<u8>(at, 4) === LETTER_E ? at + 5 : 0;
@@ -38,7 +38,7 @@ export function skipScalar(at: usize): usize {
 export function skipString(at: usize): usize {
   at++;
   while (true) {
-    const plainLength = inline.always(plainLengthAt(at));
+    const plainLength = inline.always(firstSetLane(findStringStops(at)));
     // Adding a constant lets the next load start before this one has been looked at.
     if (plainLength === 16) {
       at += 16;
@@ -56,12 +56,12 @@ export function skipString(at: usize): usize {
   return at + 1;
 }
 
-/** How many of the next 16 bytes stand for themselves in a string. */
-function plainLengthAt(at: usize): usize {
+/** Which of the next 16 bytes do not stand for themselves in a string. */
+export function findStringStops(at: usize): v128 {
   const bytes = v128.load(at);
   // Flipping one bit brings the quote down among the control characters, and lifts the space out.
   const isQuoteOrControl = i8x16.le_u(v128.xor(bytes, i8x16.splat(QUOTE ^ SPACE)), i8x16.splat(SPACE));
-  return firstSetLane(v128.or(isQuoteOrControl, i8x16.eq(bytes, i8x16.splat(BACKSLASH))));
+  return v128.or(isQuoteOrControl, i8x16.eq(bytes, i8x16.splat(BACKSLASH)));
 }
 
 export function skipNumber(at: usize, first: u8): usize {

@@ -5,10 +5,10 @@ import { firstSetLane, lesserOf, trailingZeros } from "../memory/bytes";
 import { Batch } from "../vector/batch";
 import { batchRows } from "../vector/row-list";
 import { EMPTY_SPAN, spanEnd, spanOf, spanStart } from "../vector/span";
-import { RecordReader } from "./record-reader";
+import { FieldReader } from "./field-reader";
 
 /** Plain text: fields are split on runs of blanks, and those that a line lacks are empty. */
-export class LinesReader extends RecordReader {
+export class LinesReader extends FieldReader {
   next(batch: Batch): bool {
     if (batch.dialect.comment !== ABSENT) return super.next(batch);
     const rowCount = min(<u32>(this.lastOffset - this.offset) >> 2, batchRows);

@@ -11,6 +11,11 @@ export function headMask(count: usize): v128 {
   return v128.load(MASK_STRIP + 32 - count);
 }
 
+/** Sets the first `count` of eight bytes. */
+export function headWordMask(count: usize): u64 {
+  return load<u64>(MASK_STRIP + 32 - count);
+}
+
 /** Sets the last `count` of 16 bytes. */
 export function tailMask(count: usize): v128 {
   return v128.load(MASK_STRIP + count);

@@ -1,9 +1,10 @@
 import { AmbiguousMarks, CastMode, Parsed, RecordError } from "../abi";
 import { cell } from "../format/cell";
 import { skipNumber } from "../format/json-text";
-import { isDigit, MINUS, PLUS, POINT } from "../memory/ascii";
+import { isDigit, MINUS, PLUS, POINT, ZERO } from "../memory/ascii";
 import { numeral, powerOfTen, SCALED_DIGITS } from "../number/numeral";
 import { NOT_PLAIN, parsePlain, plainDecimals, plainValue } from "../number/parse";
+import { RAGGED_BYTES, readRagged } from "../number/ragged-form";
 import { isShortNumber } from "../number/short-form";
 import { UNUSUAL, USUAL_DIGITS, UsualForm } from "../number/usual-form";
 import { Batch } from "../vector/batch";
@@ -15,8 +16,8 @@ import { setPrinted } from "./convert";
 import { define, Expression } from "./expression";
 
 const NO_USUAL_FORM = -1;
-// Too few to tell what is usual.
-const FEW_ROWS: u32 = 8;
+const SAMPLED_ROWS: u32 = 16;
+const BATCHES_BETWEEN_SAMPLES = 16;
 
 /** Reads fields or texts as decimals. Its setting is a CastMode. */
 define("parse_decimal", (call: Expression, batch: Batch): void => {
@@ -28,6 +29,8 @@ class DecimalParser {
   /** The decimals that nearly all recent numbers had, if they had at most eight digits too. */
   private usualDecimals: i32 = NO_USUAL_FORM;
   private readonly usualForm: UsualForm = new UsualForm();
+  private hasShortNumbers: bool = true;
+  private batchesUntilSample: i32 = 0;
 
   constructor(
     private readonly source: Vector,
@@ -42,7 +45,11 @@ class DecimalParser {
       scale = result.scale;
       const hasUsualForm = this.usualDecimals !== NO_USUAL_FORM;
       result.bound = hasUsualForm ? <f64>powerOfTen(USUAL_DIGITS + scale - this.usualDecimals) : 0;
-      this.readOthers(hasUsualForm ? this.readUsual(rowCount) : leaveAll(rowCount), rowCount);
+      let count = hasUsualForm ? this.readUsual(rowCount) : leaveAll(rowCount);
+      const fitsBadly = count > max(rowCount >> 2, SAMPLED_ROWS >> 1);
+      if (this.hasShortNumbers && count > 0) count = readRagged(this.source, result, count);
+      this.readOthers(count);
+      if (fitsBadly && scale === result.scale && --this.batchesUntilSample < 0) this.sampleForms(rowCount);
     } while (scale !== result.scale);
     if (scale > 0 && !this.source.numberStyle.isProved) this.weighMarks(rowCount);
   }
@@ -67,38 +74,52 @@ class DecimalParser {
     return leftCount;
   }
 
-  private readOthers(count: u32, rowCount: u32): void {
+  private readOthers(count: u32): void {
     const source = this.source;
     const result = this.result;
     const decimalMark = source.numberStyle.mark;
-    let lastDecimals = NO_USUAL_FORM;
-    let usualCount: u32 = 0;
     let magnitudes: i64 = 0;
     for (let index: u32 = 0; index < count; index++) {
       const row = rowAt(leftRows, index);
       const span = source.at(row);
-      const start = spanStart(span);
-      const end = spanEnd(span);
-      const plain = inline.always(parsePlain(start, end, decimalMark));
+      const plain = inline.always(parsePlain(spanStart(span), spanEnd(span), decimalMark, true));
       const decimals = plainDecimals(plain);
-      if (plain === NOT_PLAIN || decimals > MAX_SCALE) {
+      // Without its last zeros, a number may have few enough decimals for the vector.
+      if (plain === NOT_PLAIN || (decimals > MAX_SCALE && load<u8>(spanEnd(span) - 1) <= ZERO)) {
         this.readRare(row);
         continue;
       }
-      if (decimals > result.scale) result.scale = decimals;
+      if (decimals > result.scale && decimals <= MAX_SCALE) result.scale = decimals;
       const shift = result.scale - decimals;
       const magnitude = abs(plainValue(plain));
-      if (magnitude < powerOfTen(SCALED_DIGITS - shift)) {
+      if (shift >= 0 && magnitude < powerOfTen(SCALED_DIGITS - shift)) {
         result.set(row, plainValue(plain) * powerOfTen(shift));
         magnitudes |= magnitude * powerOfTen(shift);
       } else result.setBig(row, plainValue(plain), decimals);
-      usualCount += u32(decimals === lastDecimals) & u32(magnitude < 100_000_000) & u32(load<u8>(start) >= MINUS);
-      lastDecimals = decimals;
     }
     result.bound = max(result.bound, <f64>magnitudes);
-    if (count <= max(rowCount >> 2, FEW_ROWS)) return;
-    this.usualDecimals =
-      usualCount > count - (count >> 2) && lastDecimals < USUAL_DIGITS ? lastDecimals : NO_USUAL_FORM;
+  }
+
+  /** Chooses the loops for the next batches by some of this one's rows. */
+  private sampleForms(rowCount: u32): void {
+    const count = min(rowCount, SAMPLED_ROWS);
+    let shortCount: u32 = 0;
+    // Eight bits for each count of decimals that a usual form may have.
+    let votes: u64 = 0;
+    for (let row: u32 = 0; row < count; row++) {
+      const span = this.source.at(row);
+      const plain = parsePlain(spanStart(span), spanEnd(span), this.source.numberStyle.mark);
+      if (plain === NOT_PLAIN || load<u8>(spanStart(span)) < MINUS) continue;
+      shortCount += u32(spanLength(span) <= RAGGED_BYTES);
+      const isUsual = abs(plainValue(plain)) < 100_000_000 && plainDecimals(plain) < USUAL_DIGITS;
+      if (isUsual && plainDecimals(plain) <= this.result.scale) votes += (<u64>1) << (plainDecimals(plain) << 3);
+    }
+    this.usualDecimals = NO_USUAL_FORM;
+    for (let decimals = 0; votes !== 0; decimals++, votes >>= 8) {
+      if (<u8>votes > count - (count >> 2)) this.usualDecimals = decimals;
+    }
+    this.hasShortNumbers = shortCount > count >> 2;
+    this.batchesUntilSample = BATCHES_BETWEEN_SAMPLES;
   }
 
   private readRare(row: u32): void {

@@ -7,7 +7,7 @@ const LIMB_DIGITS = 9;
 const LIMB: i64 = 1_000_000_000;
 // Room above the top limb for the carries of 2^63 additions.
 const CARRY_LIMBS = 3;
-const MAX_LIMBS = MAX_DIGITS / LIMB_DIGITS + 2 * CARRY_LIMBS + 2;
+const MAX_LIMBS = MAX_DIGITS / LIMB_DIGITS + 2 * CARRY_LIMBS + 8;
 // Added to a digit's place before dividing, so that the division rounds down.
 const PLACE_BIAS = LIMB_DIGITS << 16;
 
@@ -20,7 +20,7 @@ let termCount = 0;
 
 /**
  * An exact sum of any size, in base 10^9: limb n counts 10^(9n). Limbs are i64 and carry only when the sum is read, which
- * leaves room for nine billion additions.
+ * leaves room for two billion additions.
  */
 @unmanaged
 export class BigSum extends Limbs {
@@ -49,19 +49,29 @@ export class BigSum extends Limbs {
     this.addLimbs(product, termLow + factorLow, termCount + factorCount, one.sign * other.sign, arena);
   }
 
-  /** Adds `value` divided by ten to the `scale`. */
-  addScaled(value: i64, scale: i32, arena: Arena): void {
+  /** Adds `value` divided by ten to the `scale`, and the square of that to `squares`. */
+  addScaled(value: i64, scale: i32, arena: Arena, squares: BigSum | null = null): void {
     if (value === 0) return;
     const lastPlace = PLACE_BIAS - scale;
-    const padding = lastPlace % LIMB_DIGITS;
     const low = lastPlace / LIMB_DIGITS - PLACE_BIAS / LIMB_DIGITS;
-    const divisor = powerOfTen(LIMB_DIGITS - padding);
-    const upper = value / divisor;
-    const top = upper / LIMB;
-    const target = this.limbsFrom(low, 3, arena);
-    addToLimb(target, 0, (value - upper * divisor) * powerOfTen(padding));
-    addToLimb(target, 1, upper - top * LIMB);
-    addToLimb(target, 2, top);
+    const padding = powerOfTen(lastPlace % LIMB_DIGITS);
+    const upper = carryOf(value);
+    const paddedLower = (value - upper * LIMB) * padding;
+    const carry = carryOf(paddedLower);
+    const first = paddedLower - carry * LIMB;
+    const third = carryOf(upper * padding);
+    const second = upper * padding - third * LIMB + carry;
+    let target = this.limbsFrom(low, 3, arena);
+    addToLimb(target, 0, first);
+    addToLimb(target, 1, second);
+    addToLimb(target, 2, third);
+    if (!squares) return;
+    target = squares.limbsFrom(low * 2, 6, arena);
+    let carried = inline.always(addAndCarry(target, 0, first * first, 0));
+    carried = inline.always(addAndCarry(target, 1, 2 * first * second, carried));
+    carried = inline.always(addAndCarry(target, 2, 2 * first * third + second * second, carried));
+    carried = inline.always(addAndCarry(target, 3, 2 * second * third, carried));
+    addToLimb(target, 5, inline.always(addAndCarry(target, 4, third * third, carried)));
   }
 
   toNumeral(out: Numeral): void {
@@ -84,6 +94,17 @@ export class BigSum extends Limbs {
     out.point = digitCount + this.low * LIMB_DIGITS;
     out.setCount(digitCount);
   }
+}
+
+/** May be off by one, which limbs that carry only when read can bear. A division would take several times as long. */
+function carryOf(amount: i64): i64 {
+  return <i64>(<f64>amount * 1e-9);
+}
+
+function addAndCarry(limbs: usize, place: i32, amount: i64, carried: i64): i64 {
+  const carry = carryOf(amount);
+  addToLimb(limbs, place, amount - carry * LIMB + carried);
+  return carry;
 }
 
 export function newBigSum(): BigSum {

@@ -24,33 +24,55 @@ const MINUS_SIGN = 0x9288e2;
 
 /**
  * Reads a sign and up to 16 digits or marks, in quotes or after a space. The result holds the digits as an integer
- * (`plainValue`) and how many are decimals (`plainDecimals`), or is NOT_PLAIN.
+ * (`plainValue`) and how many are decimals (`plainDecimals`), or is NOT_PLAIN. `allowsLong` also admits doubles as programs
+ * print them: 32 bytes, of which 17 follow the leading zeros.
  */
-export function parsePlain(start: usize, end: usize, decimalMark: u8): i64 {
+export function parsePlain(start: usize, end: usize, decimalMark: u8, allowsLong: bool = false): i64 {
   const first = load<u8>(start);
   const quoted = usize(first === QUOTE) & usize(load<u8>(end - 1) === QUOTE);
   start += quoted + usize(first === SPACE);
   end -= quoted;
   const negative = load<u8>(start) === MINUS;
   const length = end - start - usize(negative);
-  if (length - 1 >= 16) return NOT_PLAIN;
+  if (length - 1 >= 16)
+    return allowsLong && length - 1 < 32 ? inline.always(parseLong(end, length, negative, decimalMark)) : NOT_PLAIN;
 
   const inField = tailMask(length);
   const text = v128.load(end - 16);
   const marks = i8x16.bitmask(v128.and(i8x16.eq(text, i8x16.splat(decimalMark)), inField));
   // With no mark, all 16 bytes count as coming after it.
   const afterMark = clz(marks) - 16;
-  const decimals = afterMark & 15;
   const values = v128.and(i8x16.sub(text, i8x16.splat(ZERO)), inField);
   const shifted = i8x16.shuffle(i8x16.splat(0), values, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
   const digits = v128.bitselect(values, shifted, tailMask(afterMark));
   if (v128.any_true(i8x16.gt_u(digits, i8x16.splat(9))) || (u32(marks !== 0) & u32(length === 1)) !== 0)
     return NOT_PLAIN;
+  return inline.always(plainOf(joinSixteen(digits), negative, afterMark & 15));
+}
 
+/** The digits are loaded twice, one byte apart, and those before the mark are taken from the earlier load. */
+function parseLong(end: usize, length: usize, negative: bool, decimalMark: u8): i64 {
+  const wholeLength = inline.always(firstSetLane(i8x16.eq(v128.load(end - length), i8x16.splat(decimalMark))));
+  if (wholeLength === 16) return NOT_PLAIN;
+  const decimals = length - 1 - wholeLength;
+  const lowDecimals = inline.always(lesserOf(decimals, 16));
+  const zeros = i8x16.splat(ZERO);
+  const low = i8x16.sub(v128.bitselect(v128.load(end - 16), v128.load(end - 17), tailMask(lowDecimals)), zeros);
+  const highText = v128.bitselect(v128.load(end - 32), v128.load(end - 33), tailMask(decimals - lowDecimals));
+  const high = v128.and(i8x16.sub(highText, zeros), tailMask(length - 17));
+  if (v128.any_true(v128.or(i8x16.gt_u(i8x16.max_u(low, high), i8x16.splat(9)), v128.andnot(high, tailMask(1)))))
+    return NOT_PLAIN;
+  const leading = <i64>i8x16.extract_lane_u(high, 15) * 10_000_000_000_000_000;
+  return inline.always(plainOf(leading + joinSixteen(low), negative, <i32>decimals));
+}
+
+function joinSixteen(digits: v128): i64 {
   const pairs = i16x8.shr_u(i16x8.mul(digits, i16x8.splat(10 * 256 + 1)), 8);
   const fours = i32x4.dot_i16x8_s(pairs, i32x4.splat(100 + (1 << 16)));
-  const high = joinFours(i64x2.extract_lane(fours, 0));
-  const magnitude = <i64>(high * 100_000_000 + joinFours(i64x2.extract_lane(fours, 1)));
+  return <i64>(joinFours(i64x2.extract_lane(fours, 0)) * 100_000_000 + joinFours(i64x2.extract_lane(fours, 1)));
+}
+
+function plainOf(magnitude: i64, negative: bool, decimals: i32): i64 {
   return (((magnitude ^ -i64(negative)) + i64(negative)) << 5) | decimals;
 }
 

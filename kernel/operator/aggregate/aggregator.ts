@@ -13,7 +13,7 @@ import { GroupTable } from "./group-table";
 import { Grouping } from "./grouping";
 
 // Few enough that no BigSum's limbs can overflow.
-const MAX_TABLE_ROWS: u64 = 1 << 32;
+const MAX_TABLE_ROWS: u64 = 1 << 30;
 const TRIAL_GROUPS: u64 = 1 << 16;
 
 /** Adds batches to a table of groups, and saves the table as sorted runs when it is full and at the end. */

@@ -64,8 +64,11 @@ export function findBigMoments(group: Group, owner: usize): BigMoments | null {
 }
 
 export function bigMomentsOf(group: Group, owner: usize): BigMoments {
-  const found = findBigMoments(group, owner);
-  if (found) return found;
+  const found = inline.always(findBigMoments(group, owner));
+  return found ? found : newBigMoments(group, owner);
+}
+
+function newBigMoments(group: Group, owner: usize): BigMoments {
   const big = changetype<BigMoments>(groupArena.allocate(offsetof<BigMoments>() + 2 * offsetof<BigSum>()));
   big.next = changetype<BigMoments | null>(group.big);
   big.owner = owner;

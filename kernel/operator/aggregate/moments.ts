@@ -112,7 +112,7 @@ export class Moments extends Accumulator {
       const magnitude = <u64>abs(value);
       state.count++;
       if (isMarker(value) || (kept === MomentsKept.Squares && magnitude >= SQUARABLE_BELOW)) {
-        this.addBig(group, row, value);
+        this.addBig(group, row, value, kept);
         continue;
       }
       if (overflows(state.sum, value)) this.moveToBig(group);
@@ -122,21 +122,20 @@ export class Moments extends Accumulator {
     }
   }
 
-  private addBig(group: Group, row: u32, value: i64): void {
-    const big = bigMomentsOf(group, this.offset);
-    const numbers = this.numbers;
+  @inline private addBig(group: Group, row: u32, value: i64, kept: MomentsKept): void {
+    const offset = this.offset;
+    const big = inline.always(bigMomentsOf(group, offset));
     const digits = isMarker(value) ? bigDecimalOf(value).digits : value;
-    const scale = isMarker(value) ? bigDecimalOf(value).scale : numbers.scale;
+    const scale = isMarker(value) ? bigDecimalOf(value).scale : this.scale;
     if (digits === UNFIT) {
-      numbers.readNumeral(row, numeral);
+      this.numbers.readNumeral(row, numeral);
       big.sum.add(numeral, 1, groupArena);
-      if (this.kept >= MomentsKept.Extremes) big.addExtreme(numeral);
+      if (kept >= MomentsKept.Extremes) big.addExtreme(numeral);
+      if (kept === MomentsKept.Squares) big.squares.addProduct(numeral, numeral, groupArena);
     } else {
-      big.sum.addScaled(digits, scale, groupArena);
-      if (this.kept >= MomentsKept.Extremes) big.addScaledExtreme(digits, scale);
-      if (this.kept === MomentsKept.Squares) numeral.setScaled(digits, scale);
+      big.sum.addScaled(digits, scale, groupArena, kept === MomentsKept.Squares ? big.squares : null);
+      if (kept >= MomentsKept.Extremes) big.addScaledExtreme(digits, scale);
     }
-    if (this.kept === MomentsKept.Squares) big.squares.addProduct(numeral, numeral, groupArena);
   }
 
   /** Moves all but the count to the group's big part. */

@@ -3,7 +3,7 @@ import { ABSENT, Parsed } from "../abi";
 import { classOfCell } from "../expr/classify";
 import { Cell, cell } from "../format/cell";
 import { countTimes } from "../format/log-time";
-import { printFields } from "../format/print-fields";
+import { printColumn, printFields } from "../format/print-fields";
 import { Scanner } from "../format/scanner";
 import { parseNumber } from "../number/parse";
 import { pushTimeKey } from "../order/keys";
@@ -13,6 +13,10 @@ import { answer, pipeline } from "./state";
 /** Answers with the fields of the scanned records, as `printFields` lays them out. */
 export function listFields(scanner: usize, mostRecords: i32): void {
   printFields(changetype<Scanner>(scanner), mostRecords, answer);
+}
+
+export function listColumn(scanner: usize, mostRecords: i32, field: i32): void {
+  printColumn(changetype<Scanner>(scanner), mostRecords, field, answer);
 }
 
 function isMissing(start: usize, length: usize): bool {

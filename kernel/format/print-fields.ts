@@ -30,3 +30,18 @@ export function printFields(scanner: Scanner, mostRecords: i32, out: ByteList): 
     out.push<u8>(COMMA);
   }
 }
+
+/** Prints one field of each record that has it, as a JSON string and a comma. */
+export function printColumn(scanner: Scanner, mostRecords: i32, wanted: i32, out: ByteList): void {
+  const end = scanner.offsets.end - 4;
+  for (let offset = scanner.offsets.start, field = 0; offset < end && mostRecords > 0; offset += 4) {
+    if (field++ === wanted) {
+      cell.read(withoutCr(load<u64>(offset)), scanner.dialect, false);
+      pushJsonString(out, cell.start, cell.length);
+      out.push<u8>(COMMA);
+    }
+    if (!isLineEnd(load<u8>(load<u32>(offset, 4)))) continue;
+    field = 0;
+    mostRecords--;
+  }
+}

@@ -8,7 +8,7 @@ import type { Dialect } from "./dialect.js";
 const LABEL = /^((?:grand )?totals?|totale|totaal|sum|summe|gesamt|итого|合計|合计)[ :]*$/i;
 /** Letters that figures may have: an exponent, or a currency. */
 const LETTER_OF_FIGURE = /(?<=\d)(?:e[-+]?\d|[円元])/gi;
-const TAIL_BYTES = 4096;
+export const TAIL_BYTES = 4096;
 const QUOTED_CHARACTERS = 60;
 
 /** How one input's last row is judged; it is sent to workers, so it holds no functions. */
@@ -61,7 +61,7 @@ async function* withoutTotals(pieces: AsyncIterable<Uint8Array>, rule: TotalsRul
 }
 
 /** Of the last line that is neither blank nor a comment. Where the tail does not hold its start, this is the tail's end. */
-function lastRowStart(tail: Buffer, { delimiter, comment }: TotalsRule): number {
+function lastRowStart(tail: Buffer, { delimiter, comment }: Pick<Dialect, "delimiter" | "comment">): number {
   const blanks = ` \t"${delimiter}`;
   let isFilled = false;
   for (let at = tail.length - 1; at >= 0; at--) {
@@ -72,30 +72,29 @@ function lastRowStart(tail: Buffer, { delimiter, comment }: TotalsRule): number 
   return tail.length;
 }
 
+/** Whether the last row would be taken for totals, unless other rows have its label too. */
+export function mayEndInTotals(tail: Buffer, dialect: Dialect): boolean {
+  const [row] = tail.toString("utf8", lastRowStart(tail, dialect)).split(/[\r\n]/, 1);
+  return isTotals(cellsOf(row, dialect.delimiter), []);
+}
+
+function cellsOf(line: string, delimiter: string): string[] {
+  return line
+    .replace(/"[^"]*"/g, (quoted) => quoted.replaceAll(delimiter, "\0"))
+    .split(delimiter)
+    .map((cell) => cell.replaceAll('"', "").trim());
+}
+
 function bytesToSkip(tail: Buffer, rule: TotalsRule): number {
   const { file, delimiter, skips, ordinary } = rule;
   const start = lastRowStart(tail, rule);
   const rest = tail.toString("utf8", start);
   const [row] = rest.split(/[\r\n]/, 1);
-  const cellsOf = (line: string): string[] =>
-    line
-      .replace(/"[^"]*"/g, (quoted) => quoted.replaceAll(delimiter, "\0"))
-      .split(delimiter)
-      .map((cell) => cell.replaceAll('"', "").trim());
+  const cells = cellsOf(row, delimiter);
   // An odd quote closes a field that began on an earlier line.
-  if (!isTotals(cellsOf(row), ordinary) || rest.split('"').length % 2 === 0) return 0;
-  if (
-    !isTotals(
-      cellsOf(row),
-      labelsIn(
-        tail
-          .toString("utf8", 0, start)
-          .split(/[\r\n]/)
-          .map(cellsOf),
-      ),
-    )
-  )
-    return 0;
+  if (!isTotals(cells, ordinary) || rest.split('"').length % 2 === 0) return 0;
+  const above = tail.toString("utf8", 0, start).split(/[\r\n]/);
+  if (!isTotals(cells, labelsIn(above.map((line) => cellsOf(line, delimiter))))) return 0;
   if (skips) return tail.length - start;
   const text = row.length > QUOTED_CHARACTERS ? `${row.slice(0, QUOTED_CHARACTERS)}…` : row;
   const advice = "give --totals skip to leave it out, or --totals keep if it is a record";
@@ -113,7 +112,9 @@ function isTotals(cells: string[], ordinary: string[]): boolean {
 }
 
 function labelsIn(rows: string[][]): string[] {
-  return [...new Set(rows.flat().map(labelOf))].filter((label) => label !== undefined);
+  const labels = new Set<string>();
+  for (const cells of rows) for (const cell of cells) if (LABEL.test(cell)) labels.add(labelOf(cell) as string);
+  return [...labels];
 }
 
 function labelOf(cell: string): string | undefined {

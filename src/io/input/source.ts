@@ -1,10 +1,9 @@
-import { fstatSync, type Stats } from "node:fs";
+import { fstatSync, type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { invalidOption, MillraceError } from "../../common/errors.js";
-import { stat } from "../../common/files.js";
 import { ioError } from "../../common/io-error.js";
 import { ORDINAL_OFFSET_BITS } from "../../kernel/abi.js";
 import { encodingOf, isGzip, openText, SIGNATURE_BYTES } from "./decode.js";
@@ -18,6 +17,8 @@ import { wholeLines, wholeLinesLength } from "./whole-lines.js";
 
 /** The rest of an ordinal numbers the inputs. */
 const MAX_INPUTS = 2 ** (64 - ORDINAL_OFFSET_BITS);
+/** Files are opened on this thread, since a trip to the thread pool for each would take several times as long. */
+const FILES_PER_TURN = 64;
 const READ_BYTES = 1 << 20;
 const HEAD_READ_BYTES = 1 << 16;
 
@@ -196,7 +197,9 @@ export async function openSources(inputs: Input | readonly Input[], encoding: st
   for (const input of Array.isArray(inputs) ? (inputs as Input[]) : [inputs as Input]) {
     if (typeof input === "string" || input instanceof URL) {
       const paths = input instanceof URL ? [fileURLToPath(input)] : await expandGlob(input);
-      for (const path of paths) sources.push(await openPath(path, encoding));
+      for (const path of paths) {
+        if (sources.push(openPath(path, encoding)) % FILES_PER_TURN === 0) await setImmediate();
+      }
     } else if (typeof input?.[Symbol.asyncIterator] === "function") {
       sources.push(openStream(input, encoding));
     } else {
@@ -209,8 +212,13 @@ export async function openSources(inputs: Input | readonly Input[], encoding: st
   return sources;
 }
 
-async function openPath(path: string, encoding: string | undefined): Promise<Source> {
-  const stats = await stat(path).catch((cause) => Promise.reject(ioError("read", path, cause)));
+function openPath(path: string, encoding: string | undefined): Source {
+  let stats: Stats;
+  try {
+    stats = statSync(path);
+  } catch (cause) {
+    throw ioError("read", path, cause);
+  }
   if (stats.isDirectory()) {
     const message = `${path} is a folder: name the files in it, as in ${path.replace(/\/$/, "")}/*.csv`;
     throw new MillraceError("UNSUPPORTED_INPUT", message, { position: { file: path } });

@@ -170,10 +170,7 @@ export class ScanWorker {
   }
 
   #open(input: TextInput): InputFile {
-    if (this.#file) return this.#file;
-    this.#file = new InputFile(input);
-    // Closing it checks too, but may be a long way off.
-    this.#file.check();
+    this.#file ??= new InputFile(input);
     return this.#file;
   }
 

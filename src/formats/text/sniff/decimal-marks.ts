@@ -79,7 +79,7 @@ function marksOf(votes: Votes[]): DecimalMark[] {
 
 /** Every column but those that may be dates with no year. */
 function otherAmounts({ rows, dialect }: Layout): string[][] {
-  const columns = Array.from({ length: dialect.fieldCount }, (_, field) => rows.map((row) => row[field] ?? ""));
+  const columns = Array.from({ length: dialect.fieldCount }, (_, field) => rows().map((row) => row[field] ?? ""));
   return columns.filter((cells) => !cells.every((cell) => cell === "" || DAY_AND_MONTH.test(cell)));
 }
 

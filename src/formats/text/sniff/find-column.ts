@@ -56,7 +56,7 @@ export function jsonPathsOf({ name }: Located, { json }: Layout): string[][] {
   return json ? [name.split("."), [name], ...(json.keysByName.get(name) ?? [])] : [];
 }
 
-export function sampledCells({ field, name }: Located, { json, rows, dialect }: Layout): string[] {
+export function sampledCells({ field, name }: Located, { json, column }: Layout): string[] {
   if (json) return json.rows.map((row) => row.get(name) ?? "");
-  return rows.map((row) => (field < row.length - Number(dialect.syntax === "lines") ? row.at(field) : "") ?? "");
+  return column(field);
 }

@@ -2,74 +2,50 @@ import { MillraceError } from "../../../common/errors.js";
 import { MAX_COLUMNS } from "../../../common/limits.js";
 import type { Source } from "../../../io/input/source.js";
 import { MAX_RECORD_BYTES } from "../../../kernel/abi.js";
-import { monthOf } from "../../../kernel/calendar.js";
-import type { NameHint } from "../../../query/query.js";
 import { FAULTY_FIRST_ROW, failureError } from "../../bad-records/record-errors.js";
-import type { ReadSettings } from "../../options.js";
 import { type Dialect, PLAIN_LINES } from "../dialect.js";
-import { findTotalsRule, type TotalsRule } from "../totals-row.js";
+import { findTotalsRule } from "../totals-row.js";
+import { findAlikeLayout } from "./alike-layout.js";
 import { countNames, findDelimiter, isBlankRow } from "./delimiter.js";
 import { countRowsAbove, lookOf, measureRows } from "./header.js";
-import { type JsonSample, sampleJson } from "./json-sample.js";
+import { sampleJson } from "./json-sample.js";
+import { type Layout, type LayoutRequest, latestMonthOf, SAMPLE_ROWS } from "./layout.js";
 import { findPreamble } from "./preamble.js";
-import type { Probe, SampleRow } from "./probe.js";
+import type { SampleRow } from "./probe.js";
 import { findFormat } from "./syntax.js";
 
 const SAMPLE_BYTES = 64 * 1024;
-const SAMPLE_ROWS = 256;
 const MOST_BLANK_ROWS = 2 ** 16;
 const HASH = 0x23;
 const LF = Buffer.from("\n");
-
-/** What a sample from an input's start shows. */
-export interface Layout {
-  file: string;
-  dialect: Dialect;
-  /** Where the first record starts in the text, and on which line. */
-  start: number;
-  firstLine: number;
-  /** The length of the text, if the sample held all of it. */
-  textBytes: number | undefined;
-  /** The header's names, or the paths in the first JSON records. */
-  names: string[] | undefined;
-  /** The header as it is written, with its line end. */
-  headerBytes: Uint8Array | undefined;
-  /** The first records' fields; for plain text, the whole line comes last. */
-  rows: string[][];
-  json?: JsonSample;
-  totals: TotalsRule | undefined;
-  /** Whether it has neither a header nor a record. */
-  isEmpty: boolean;
-}
-
-export interface LayoutRequest {
-  probe: Probe;
-  settings: ReadSettings;
-  hints: NameHint[];
-  /** An earlier input of the same job, which decides what this one's sample leaves open. */
-  model: Layout | undefined;
-  /** Whether any column is read as a number or a time, whose spelling the first rows must show. */
-  readsValues: boolean;
-}
 
 export async function findLayout(source: Source, request: LayoutRequest): Promise<Layout> {
   for (let length = SAMPLE_BYTES; ; length = Math.max(length * 2, 8 * SAMPLE_BYTES)) {
     const read = await source.head(length);
     const isWhole = read.length < length;
     const sample = isWhole && read.length > 0 && read.at(-1) !== LF[0] ? Buffer.concat([read, LF]) : read;
-    const layout = new SampleReader(source, sample, request, isWhole || length > MAX_RECORD_BYTES).read();
-    if (layout)
-      return {
-        ...layout,
-        file: source.name,
-        totals: findTotalsRule(source.name, layout, request.settings.totals),
-        start: Math.min(layout.start, read.length),
-        textBytes: isWhole ? read.length : undefined,
-      };
+    const readSample = (isFinal: boolean): Findings | undefined =>
+      new SampleReader(source, sample, request, isFinal).read();
+    const textBytes = isWhole ? read.length : undefined;
+    const alike = await findAlikeLayout(source, read, request, () => readSample(true)?.rows ?? []);
+    if (alike) return { ...alike, textBytes };
+    const findings = readSample(isWhole || length > MAX_RECORD_BYTES);
+    if (!findings) continue;
+    const { rows, dialect, start } = findings;
+    const lineCells = Number(dialect.syntax === "lines");
+    return {
+      ...findings,
+      file: source.name,
+      totals: findTotalsRule(source.name, findings, request.settings.totals),
+      start: Math.min(start, read.length),
+      textBytes,
+      rows: () => rows,
+      column: (field) => rows.map((row) => (field < row.length - lineCells ? row.at(field) : "") ?? ""),
+    };
   }
 }
 
-type Findings = Omit<Layout, "file" | "textBytes" | "totals">;
+type Findings = Omit<Layout, "file" | "textBytes" | "totals" | "rows" | "column"> & { rows: string[][] };
 
 /** Its methods return undefined when they need a longer sample, unless this one `isFinal`. */
 class SampleReader {
@@ -85,8 +61,7 @@ class SampleReader {
     const { comment, datePattern } = request.settings;
     [this.#source, this.#sample, this.#request, this.#isFinal] = [source, sample, request, isFinal];
     this.#start = sample.toString("utf8", 0, 3) === "\ufeff" ? 3 : 0;
-    // A month to spare, for a log written in a zone that is ahead.
-    const latestMonth = monthOf(source.stats?.mtime ?? new Date()) + 1;
+    const latestMonth = latestMonthOf(source);
     const bareCrEndsLine = !sample.subarray(0, -1).includes(LF);
     this.#lines = { ...PLAIN_LINES, bareCrEndsLine, comment, datePattern, latestMonth };
   }

@@ -36,12 +36,9 @@ export class Probe {
 
   /** The complete records from `start` on. */
   split(sample: Buffer, start: number, dialect: Dialect, mostRows: number): SampleRow[] {
-    const { kernel } = this;
-    useInput(kernel, { dialect });
-    const [address, length] = kernel.put(sample.subarray(start));
-    kernel.call.scan(this.#scanner, address, address + length);
-    kernel.call.listFields(this.#scanner, mostRows);
-    const printed: string[][] = JSON.parse(`[${kernel.take(List.Answer).toString().slice(0, -1)}]`);
+    const printed = this.#print<string[]>(sample.subarray(start), dialect, () =>
+      this.kernel.call.listFields(this.#scanner, mostRows),
+    );
     let previousEnd = start;
     return printed.map((cells) => {
       const signedEnd = cells.pop() as unknown as number;
@@ -49,6 +46,22 @@ export class Probe {
       previousEnd = row.end;
       return row;
     });
+  }
+
+  /** One field of those records. */
+  column(sample: Buffer, start: number, dialect: Dialect, mostRows: number, field: number): string[] {
+    return this.#print(sample.subarray(start), dialect, () =>
+      this.kernel.call.listColumn(this.#scanner, mostRows, field),
+    );
+  }
+
+  #print<Item>(text: Buffer, dialect: Dialect, list: () => void): Item[] {
+    const { kernel } = this;
+    useInput(kernel, { dialect });
+    const [address, length] = kernel.put(text);
+    kernel.call.scan(this.#scanner, address, address + length);
+    list();
+    return JSON.parse(`[${kernel.take(List.Answer).toString().slice(0, -1)}]`);
   }
 
   countLines(text: Buffer, dialect: Dialect): number {

@@ -1,11 +1,12 @@
 // Functions of times, by the calendar and the clock of the job's zone.
 import { TimePart } from "../abi";
+import { powerOfTen } from "../number/numeral";
 import { addToDate, startOfMonths, startOfSeconds } from "../time/bucket";
-import { offsetAt } from "../time/calendar";
+import { floorDivide, offsetAt, zone } from "../time/calendar";
 import { LocalTime, printIsoTime, printPatternTime } from "../time/print";
 import { Batch } from "../vector/batch";
 import { nanosecondsAt, secondsAt, setTime } from "../vector/times";
-import { NULL } from "../vector/vector";
+import { NULL, SCALED_BOUND, Vector } from "../vector/vector";
 import { failOutOfRange, integerAt } from "./convert";
 import { builder, define, Expression, noteDecimals } from "./expression";
 
@@ -45,12 +46,33 @@ function partOf(time: LocalTime, part: TimePart): i32 {
 }
 
 /** The start of a span whose width is the first setting, in seconds, or with the second in months. */
-define("time_bucket", (call: Expression, batch: Batch): void =>
-  mapTimes(call, batch, (call: Expression, row: u32, seconds: i64): void => {
-    const width = <i64>call.numbers[0];
-    call.result.setScaled(row, call.setting(1) ? startOfMonths(seconds, width) : startOfSeconds(seconds, width), 0);
-  }),
-);
+define("time_bucket", (call: Expression, batch: Batch): void => {
+  if (zone.isUtc && !call.setting(1) && !call.arg(0).hasBigs)
+    bucketInUtc(call.arg(0), <i64>call.numbers[0], batch.rowCount, call.result);
+  else
+    mapTimes(call, batch, (call: Expression, row: u32, seconds: i64): void => {
+      const width = <i64>call.numbers[0];
+      call.result.setScaled(row, call.setting(1) ? startOfMonths(seconds, width) : startOfSeconds(seconds, width), 0);
+    });
+});
+
+/** Times in order mostly share their bucket with the one before. */
+function bucketInUtc(times: Vector, width: i64, rowCount: u32, result: Vector): void {
+  const unit = powerOfTen(times.scale);
+  let start: i64 = 0;
+  let least: i64 = 0;
+  let range: u64 = 0;
+  noteDecimals(result, times.bound / <f64>unit + <f64>width, times.hasNulls);
+  for (let row: u32 = 0, values = times.values, starts = result.own; row < rowCount; row++) {
+    const value = load<i64>(values + (row << 3));
+    if (<u64>(value - least) >= range && value !== NULL) {
+      start = startOfSeconds(floorDivide(value, unit), width);
+      least = start * unit;
+      range = (abs(<f64>start) + <f64>width) * <f64>unit < SCALED_BOUND ? width * unit : 0;
+    }
+    store<i64>(starts + (row << 3), value === NULL ? NULL : start);
+  }
+}
 
 /** The whole seconds since 1970 that the clock shows. */
 define("clock_seconds", (call: Expression, batch: Batch): void =>

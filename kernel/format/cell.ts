@@ -2,13 +2,11 @@ import { Syntax } from "../abi";
 import { printComposed } from "../host";
 import { BACKSLASH, isBlank, LETTER_N, QUOTE, skipBlanks, spells } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { findByte, firstSetLane, hasByteFrom } from "../memory/bytes";
+import { findByte, firstSetLane } from "../memory/bytes";
+import { isSurelyComposed } from "../memory/composition";
 import { Dialect } from "../vector/dialect";
 import { spanEnd, spanLength, spanOf, spanStart } from "../vector/span";
 import { unescapeJson } from "./json-text";
-
-// UTF-8 for U+0300, below which all text is composed already.
-const FIRST_COMBINING_LEAD: u8 = 0xcc;
 
 /** The text that a field stands for. It is valid until the next read. */
 export class Cell {
@@ -43,7 +41,7 @@ export class Cell {
 
   /** For text that is compared with other text, so that two ways to write `é` are one. */
   compose(): void {
-    if (!hasByteFrom(this.start, this.length, FIRST_COMBINING_LEAD)) return;
+    if (isSurelyComposed(this.start, this.end)) return;
     const target = this.composed.reserve(this.length * 3);
     this.set(target, target + printComposed(this.start, this.length, target));
   }

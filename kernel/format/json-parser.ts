@@ -69,7 +69,7 @@ export class JsonParser {
       else inline.always(this.listStops(at, to, false));
     }
     this.nextStop = this.stops.start;
-    this.usualCount = 1 + <u32>((<u64>this.stops.length * 18) / (end - start));
+    this.usualCount = 1 + <u32>((<u64>this.stops.length * 19) / (end - start + 64));
   }
 
   private listStops(at: usize, end: usize, useBitmask: bool): void {

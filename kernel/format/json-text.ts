@@ -18,7 +18,7 @@ import {
   ZERO,
 } from "../memory/ascii";
 import { ByteList } from "../memory/byte-list";
-import { firstSetLane, trailingZeros } from "../memory/bytes";
+import { findByte, firstSetLane, trailingZeros } from "../memory/bytes";
 import { isSurrogate, pushCodePoint } from "../memory/utf8";
 
 const TRUE_BYTES: u32 = 0x65757274;
@@ -96,10 +96,11 @@ function skipDigits(start: usize): usize {
 export function unescapeJson(at: usize, end: usize, out: ByteList): void {
   out.clear();
   while (at < end) {
-    const byte = load<u8>(at++);
-    if (byte !== BACKSLASH) {
-      out.push<u8>(byte);
-    } else if (load<u8>(at) !== LETTER_U) {
+    const backslash = inline.always(findByte(at, end, BACKSLASH));
+    out.pushBytes(at, backslash - at);
+    if (backslash === end) return;
+    at = backslash + 1;
+    if (load<u8>(at) !== LETTER_U) {
       out.push<u8>(unescaped(load<u8>(at++)));
     } else {
       let codePoint = readHex(at + 1);

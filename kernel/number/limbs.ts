@@ -3,7 +3,7 @@ import { Arena } from "../memory/arena";
 /** A window of the i64 limbs of a sum, which widens to take in whatever is added. */
 @unmanaged
 export class Limbs {
-  protected limbs: usize;
+  limbs: usize;
   /** The place of the first limb. */
   protected low: i32;
   protected count: i32;

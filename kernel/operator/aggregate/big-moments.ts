@@ -1,4 +1,5 @@
 import { ByteList } from "../../memory/byte-list";
+import { PREFETCH_SINK } from "../../memory/bytes";
 import { BigSum } from "../../number/big-sum";
 import { Numeral, numeral } from "../../number/numeral";
 import { pack, packScaled } from "../../number/packed";
@@ -55,6 +56,16 @@ export class BigMoments {
       this.squares.addScaled(<i64>(lower % limb), scale, groupArena);
     }
   }
+}
+
+/** A loop so short that the cache misses of many rows overlap. A group that has none leads to the zeros at address 0. */
+export function prefetchBigMoments(rowGroups: usize, rowCount: u32): void {
+  let touched: u32 = 0;
+  for (let at = rowGroups, end = at + (rowCount << 2); at < end; at += 4) {
+    const big = changetype<BigMoments>(load<Group>(at).big);
+    touched |= load<u32>(big.sum.limbs) | load<u32>(big.squares.limbs) | load<u32>(big.squares.limbs, 56);
+  }
+  store<u32>(PREFETCH_SINK, touched);
 }
 
 export function findBigMoments(group: Group, owner: usize): BigMoments | null {

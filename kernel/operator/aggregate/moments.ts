@@ -5,7 +5,7 @@ import { pushNumberKey, readNumberKey } from "../../order/keys";
 import { Batch } from "../../vector/batch";
 import { bigDecimalOf, isMarker, NULL, Vector } from "../../vector/vector";
 import { Accumulator, groupOfRow } from "./accumulator";
-import { BigMoments, bigMomentsOf, findBigMoments } from "./big-moments";
+import { BigMoments, bigMomentsOf, findBigMoments, prefetchBigMoments } from "./big-moments";
 import { deriveFromBig, deriveFromScaled } from "./derived";
 import { Group, groupArena, Kept } from "./group";
 
@@ -104,6 +104,7 @@ export class Moments extends Accumulator {
   private updateChecked(rowGroups: usize, rowCount: u32): void {
     const values = this.numbers.values;
     const kept = this.kept;
+    if (this.numbers.hasBigs) prefetchBigMoments(rowGroups, rowCount);
     for (let row: u32 = 0; row < rowCount; row++) {
       const value = load<i64>(values + (row << 3));
       if (value === NULL) continue;

@@ -1,5 +1,5 @@
 import { createReadStream, fstatSync } from "node:fs";
-import { type Readable, Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { invalidOption } from "../common/errors.js";
 import { parseDuration } from "../common/units.js";
 import type { Cluster } from "../connectors/bullmq/cluster.js";
@@ -61,7 +61,7 @@ function outputBeside(bar: ProgressBar | undefined): Writable {
     bar.end();
     stdout.write(bytes, done);
   };
-  return Object.assign(new Writable({ write }), { isTTY: true });
+  return Object.assign(new (process.getBuiltinModule("node:stream").Writable)({ write }), { isTTY: true });
 }
 
 /** No file, or `-`, is standard input. */

@@ -5,10 +5,13 @@ import { MillraceError } from "../../common/errors.js";
 import type { Source } from "../../io/input/source.js";
 import type { Dialect } from "./dialect.js";
 
-const LABEL = /^((?:grand )?totals?|totale|totaal|sum|summe|gesamt|итого|合計|合计)[ :]*$/i;
+// The build escapes the letters of a string, but not of a pattern, and Node loads an ASCII file sooner.
+const LABELS = "(?:grand )?totals?|totale|totaal|sum|summe|gesamt|итого|合計|合计";
+const CURRENCIES = "円元";
+const LABEL = new RegExp(`^(${LABELS})[ :]*$`, "i");
 /** Letters that figures may have: an exponent, or a currency. */
-const LETTER_OF_FIGURE = /(?<=\d)(?:e[-+]?\d|[円元])/gi;
-export const TAIL_BYTES = 4096;
+const LETTER_OF_FIGURE = new RegExp(`(?<=\\d)(?:e[-+]?\\d|[${CURRENCIES}])`, "gi");
+const TAIL_BYTES = 4096;
 const QUOTED_CHARACTERS = 60;
 
 /** How one input's last row is judged; it is sent to workers, so it holds no functions. */
@@ -72,8 +75,14 @@ function lastRowStart(tail: Buffer, { delimiter, comment }: Pick<Dialect, "delim
   return tail.length;
 }
 
-/** Whether the last row would be taken for totals, unless other rows have its label too. */
-export function mayEndInTotals(tail: Buffer, dialect: Dialect): boolean {
+/** False for a file whose last row is surely a record. `head` is the start of its text, and `start` that of its records. */
+export async function mayEndInTotals(source: Source, head: Buffer, start: number, dialect: Dialect): Promise<boolean> {
+  if (!source.isSeekable) return true;
+  const size = source.stats?.size as number;
+  const tail =
+    head.length === size
+      ? head.subarray(Math.max(size - TAIL_BYTES, start))
+      : await source.tail(Math.min(size - start, TAIL_BYTES));
   const [row] = tail.toString("utf8", lastRowStart(tail, dialect)).split(/[\r\n]/, 1);
   return isTotals(cellsOf(row, dialect.delimiter), []);
 }

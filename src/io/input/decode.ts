@@ -1,5 +1,5 @@
 // From a file's bytes to UTF-8 text: gzip, other encodings, and the formats that are refused by name.
-import { createGunzip, type Gunzip } from "node:zlib";
+import type { Gunzip } from "node:zlib";
 import { MillraceError } from "../../common/errors.js";
 import { stat } from "../../common/files.js";
 import { Peekable } from "./peekable.js";
@@ -77,7 +77,7 @@ export async function textIfFile(bytes: AsyncIterable<Uint8Array>, path: string)
 }
 
 async function* inflate(compressed: AsyncIterable<Uint8Array>, name: string): AsyncGenerator<Uint8Array> {
-  const gunzip = createGunzip({
+  const gunzip = process.getBuiltinModule("node:zlib").createGunzip({
     chunkSize: INFLATED_CHUNK_BYTES,
     readableHighWaterMark: 4 * INFLATED_CHUNK_BYTES,
   } as object);

@@ -2,7 +2,6 @@
 // version of it. A file that has only grown still holds that version, up to its first size.
 import { fstatSync, type Stats } from "node:fs";
 import { hostname } from "node:os";
-import { crc32 } from "node:zlib";
 import { readFully } from "../../common/bytes.js";
 import { MillraceError } from "../../common/errors.js";
 
@@ -58,11 +57,14 @@ function findChange(descriptor: number, version: FileVersion): string | undefine
 
 function sumSamples(descriptor: number, size: number): number {
   const count = size <= SAMPLE_COUNT * SAMPLE_BYTES ? 1 : SAMPLE_COUNT;
-  const sample = Buffer.allocUnsafe(count === 1 ? size : SAMPLE_BYTES);
+  const length = count === 1 ? size : SAMPLE_BYTES;
+  const words = new Int32Array(Math.ceil(length / 4));
+  const sample = new Uint8Array(words.buffer, 0, length);
   let sum = 0;
   for (let index = 0; index < count; index++) {
     readFully(descriptor, sample, Math.round(((size - sample.length) * index) / (SAMPLE_COUNT - 1)));
-    sum = crc32(sample, sum);
+    // Loading node:zlib for its checksum would cost a small job more than all its reading.
+    for (const word of words) sum = Math.imul(sum ^ (sum >>> 15) ^ word, 0x2c1b3c6d);
   }
   return sum;
 }

@@ -10,7 +10,6 @@ import { temporary, uniqueName } from "../../common/temporary.js";
 import { untilAborted } from "../../common/until-aborted.js";
 import { checkWritable, keepOwner, OWNER_ONLY } from "./permissions.js";
 import { findTarget } from "./target.js";
-import { writeGzip } from "./write-gzip.js";
 
 /** A path, which is compressed if it ends in `.gz`, or a stream, which is left open. */
 export type Output = string | URL | Writable;
@@ -46,7 +45,8 @@ export async function writeOutput<Result>(
   const name = pathOf(output);
   if (name === undefined) return writeGivenStream(output as Writable, produce);
   checkCompression(name);
-  const encoded: Produce<Result> = isGzipName(name) ? (write) => writeGzip(write, produce) : produce;
+  const gzip = isGzipName(name) ? await import("./write-gzip.js") : undefined;
+  const encoded: Produce<Result> = gzip ? (write) => gzip.writeGzip(write, produce) : produce;
   const target = await findTarget(name).catch(failureOf(name));
   if (target.kind === "file") return replaceFile(target, name, encoded, widestMode);
   if (target.kind === "descriptor") {

@@ -2,7 +2,7 @@
 // only the columns in use need sampling.
 import { LF } from "../../../common/bytes.js";
 import type { Source } from "../../../io/input/source.js";
-import { mayEndInTotals, TAIL_BYTES } from "../totals-row.js";
+import { mayEndInTotals } from "../totals-row.js";
 import { measureRows } from "./header.js";
 import { type Layout, type LayoutRequest, latestMonthOf, SAMPLE_ROWS } from "./layout.js";
 import { formatOfName } from "./syntax.js";
@@ -32,10 +32,7 @@ export async function findAlikeLayout(
   if (first.length < 2) return undefined;
   const { fieldCount, trailingDelimiter } = measureRows(first, true);
   if (fieldCount !== dialect.fieldCount || trailingDelimiter !== dialect.trailingDelimiter) return undefined;
-  const size = source.stats?.size as number;
-  const tailBytes = Math.min(size - start, TAIL_BYTES);
-  if (mayEndInTotals(sample.length === size ? sample.subarray(-tailBytes) : await source.tail(tailBytes), dialect))
-    return undefined;
+  if (await mayEndInTotals(source, sample, start, dialect)) return undefined;
 
   let rows: string[][] | undefined;
   const allRows = (): string[][] => (rows ??= readRows());

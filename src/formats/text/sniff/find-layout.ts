@@ -4,7 +4,7 @@ import type { Source } from "../../../io/input/source.js";
 import { MAX_RECORD_BYTES } from "../../../kernel/abi.js";
 import { FAULTY_FIRST_ROW, failureError } from "../../bad-records/record-errors.js";
 import { type Dialect, PLAIN_LINES } from "../dialect.js";
-import { findTotalsRule } from "../totals-row.js";
+import { findTotalsRule, mayEndInTotals } from "../totals-row.js";
 import { findAlikeLayout } from "./alike-layout.js";
 import { countNames, findDelimiter, isBlankRow } from "./delimiter.js";
 import { countRowsAbove, lookOf, measureRows } from "./header.js";
@@ -31,13 +31,15 @@ export async function findLayout(source: Source, request: LayoutRequest): Promis
     if (alike) return { ...alike, textBytes };
     const findings = readSample(isWhole || length > MAX_RECORD_BYTES);
     if (!findings) continue;
-    const { rows, dialect, start } = findings;
+    const { rows, dialect } = findings;
+    const start = Math.min(findings.start, read.length);
+    const mayHaveTotals = dialect.syntax === "delimited" && (await mayEndInTotals(source, read, start, dialect));
     const lineCells = Number(dialect.syntax === "lines");
     return {
       ...findings,
       file: source.name,
-      totals: findTotalsRule(source.name, findings, request.settings.totals),
-      start: Math.min(start, read.length),
+      totals: mayHaveTotals ? findTotalsRule(source.name, findings, request.settings.totals) : undefined,
+      start,
       textBytes,
       rows: () => rows,
       column: (field) => rows.map((row) => (field < row.length - lineCells ? row.at(field) : "") ?? ""),

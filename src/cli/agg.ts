@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { writeAggregate } from "../api/aggregate.js";
+import { withFiles, withTerminal } from "./file-command.js";
 import {
   addClusterOptions,
   addExamples,
@@ -30,8 +32,6 @@ export function addAggCommand(program: Command): void {
     .option("--exact-keys", "tell keys apart by outer spaces and Unicode composition")
     .option("--chart", "draw the first statistic as bars beside the table")
     .action(async (files: string[], flags) => {
-      const { withFiles, withTerminal } = await import("./file-command.js");
-      const { writeAggregate } = await import("../api/aggregate.js");
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeAggregate(inputs, options)));
     });
   addResourceOptions(addOutputOptions(addInputOptions(command), "a table on a terminal, by -o's extension, else csv"));

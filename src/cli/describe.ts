@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { writeDescription } from "./describe-output.js";
+import { withFiles, withTerminal } from "./file-command.js";
 import {
   addClusterOptions,
   addExamples,
@@ -14,10 +16,6 @@ export function addDescribeCommand(program: Command): void {
     .description("tell a file's format, its row count, and what each column holds")
     .argument("[files...]", "(default: standard input)")
     .action(async (files: string[], flags) => {
-      const [{ withFiles, withTerminal }, { writeDescription }] = await Promise.all([
-        import("./file-command.js"),
-        import("./describe-output.js"),
-      ]);
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeDescription(inputs, options)));
     });
   addResourceOptions(

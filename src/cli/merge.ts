@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { mergeFiles } from "../api/merge.js";
+import { withFiles, withTerminal } from "./file-command.js";
 import { addExamples } from "./shared-options.js";
 import { addFileOptions, addOrderOptions } from "./sort.js";
 
@@ -10,8 +12,6 @@ export function addMergeCommand(program: Command): void {
     .option("--until <time>", "only before this time")
     .option("--window <duration>", "how late a record may come in its file, such as 5s")
     .action(async (files: string[], flags) => {
-      const { withFiles, withTerminal } = await import("./file-command.js");
-      const { mergeFiles } = await import("../api/merge.js");
       await withFiles(files, (inputs) => withTerminal(flags, (options) => mergeFiles(inputs, options))).catch(
         (error) => {
           if (error.code === "NOT_SORTED" && !flags.by && !flags.byTime) error.message += "; for logs, give --by-time";

@@ -1,7 +1,11 @@
 import type { Command } from "commander";
+import { oneBrc } from "../api/one-brc.js";
 import { invalidOption } from "../common/errors.js";
 import { escapeControls } from "../common/escape-controls.js";
+import { chooseFormat } from "../formats/choose-format.js";
+import { isTerminal, writeOutput } from "../io/output/write-output.js";
 import type { FileFlags } from "./file-command.js";
+import { withFiles, withTerminal } from "./file-command.js";
 import { addClusterOptions, addExamples, addResourceOptions } from "./shared-options.js";
 
 export function addOneBrcCommand(program: Command): void {
@@ -12,10 +16,6 @@ export function addOneBrcCommand(program: Command): void {
     .option("-o, --output <file>", "write here, whole or not at all")
     .option("--on-error <action>", "fail (the default) or skip, for bad rows")
     .action(async (files: string[], flags: FileFlags) => {
-      const { withFiles, withTerminal } = await import("./file-command.js");
-      const { oneBrc } = await import("../api/one-brc.js");
-      const { chooseFormat } = await import("../formats/choose-format.js");
-      const { isTerminal, writeOutput } = await import("../io/output/write-output.js");
       await withFiles(files, (inputs) =>
         withTerminal(flags, async ({ output, ...options }) => {
           if (chooseFormat({ output }))

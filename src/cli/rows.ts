@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { writeRows } from "../api/rows.js";
+import { withFiles, withTerminal } from "./file-command.js";
 import {
   addExamples,
   addInputOptions,
@@ -14,8 +16,6 @@ export function addRowsCommand(program: Command): void {
     .description("filter records, compute columns from them, or convert them, in input order")
     .argument("[files...]", FILES_HELP)
     .action(async (files: string[], flags) => {
-      const { withFiles, withTerminal } = await import("./file-command.js");
-      const { writeRows } = await import("../api/rows.js");
       await withFiles(files, (inputs) => withTerminal(flags, (options) => writeRows(inputs, options)));
     });
   addInputOptions(addRecordOptions(command));

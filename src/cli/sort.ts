@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { sortFiles } from "../api/sort.js";
+import { withFiles, withTerminal } from "./file-command.js";
 import {
   addExamples,
   addInputOptions,
@@ -13,8 +15,6 @@ export function addSortCommand(program: Command): void {
   const command = addOrderOptions(program.command("sort").description("sort records by one or more keys"))
     .option("--check", "only verify that each file is in order")
     .action(async (files: string[], flags) => {
-      const { withFiles, withTerminal } = await import("./file-command.js");
-      const { sortFiles } = await import("../api/sort.js");
       await withFiles(files, (inputs) =>
         withTerminal(flags, (options) =>
           sortFiles(inputs, flags.check ? { ...options, output: flags.output } : options),

@@ -2,18 +2,23 @@
 import { writeFileSync } from "node:fs";
 import type { Outcome } from "./harness.js";
 
+/** The everyday jobs, and then 1BRC. */
 const HEADLINES = [
+  "trips by code",
+  "trips by day",
+  "trips under four filters",
+  "trips median by two keys",
+  "events mean by two keys",
+  "events distinct users",
+  "events p99 under contains",
+  "access sum by status",
+  "access count by client",
+  "readings by sensor",
+  "groups distinct values",
+  "groups in 2000 files",
   "stations",
-  "few groups",
-  "many groups",
-  "quoted",
-  "JSON Lines",
-  "median",
-  "all distinct",
-  "sort",
-  "merge, by time",
 ];
-const [WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP] = [680, 130, 380, 26, 40];
+const [WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP] = [760, 190, 400, 26, 40];
 
 export function drawChart(latest: Record<string, Outcome>): void {
   const outcomes = HEADLINES.map((name) => latest[name] ?? missing(name));
@@ -23,7 +28,7 @@ export function drawChart(latest: Record<string, Outcome>): void {
     const [y, end] = [TOP + place * ROW_HEIGHT, Math.round(ratio * unit)];
     return `<text x="${LABEL_WIDTH - 8}" y="${y + 14}" text-anchor="end">${name}</text>
 <rect x="${LABEL_WIDTH}" y="${y}" width="${end}" height="19" fill="#2f7fc1"/>
-<text x="${LABEL_WIDTH + end + 6}" y="${y + 14}">${ratio.toFixed(1)}x ${fastestPeer}</text>`;
+<text x="${LABEL_WIDTH + end + 6}" y="${y + 14}">${ratio.toFixed(1)}x ${fastestPeer.split(" ")[0]}</text>`;
   });
   const peerLine = LABEL_WIDTH + Math.round(unit);
   writeFileSync(

@@ -20,7 +20,7 @@ function succeed(args, options) {
 
 test("the README's sessions print what it shows", () => {
   const sessions = [
-    ...readFileSync(join(ROOT, "README.md"), "utf8").matchAll(/^```console\n\$ millrace (.*)\n([^`]*)```/gm),
+    ...readFileSync(join(ROOT, "README.md"), "utf8").matchAll(/^\$ millrace (.*)\n((?:[^`\n].*\n)*)/gm),
   ];
   expect(sessions.length).toBeGreaterThan(0);
   for (const [, line, shown] of sessions) {

@@ -44,9 +44,7 @@ type Cut<Text, Mark extends string, Passed extends string = ""> = Mark extends u
 type Or<Found, Otherwise> = [Found] extends [never] ? Otherwise : Found;
 
 type Split<Text, Found = never> =
-  Or<Cut<Text, ",">, undefined> extends [infer Head, infer Rest]
-    ? Split<Rest, Found | Trimmed<Head>>
-    : Found | Trimmed<Text>;
+  Or<Cut<Text, ",">, []> extends [infer Head, infer Rest] ? Split<Rest, Found | Trimmed<Head>> : Found | Trimmed<Text>;
 
 type Item = { heading: string; expression: string };
 type Unquoted<Text> = Text extends `"${infer Inner}"` ? Unescaped<Inner> : Text;
@@ -198,11 +196,11 @@ export type Row<
   Selected extends Select | undefined,
   Exact extends boolean = false,
   _Infers extends boolean = false,
-> = Selected extends Select
-  ? true extends HidesNames<Items<Selected>>
+> = Selected extends undefined
+  ? Record<string, Json>
+  : true extends HidesNames<Items<Selected>>
     ? Record<string, Json>
-    : { [One in Items<Selected> as One["heading"]]: Value<Lowercase<One["expression"]>, NumberOf<Exact>, Json, Json> }
-  : Record<string, Json>;
+    : { [One in Items<Selected> as One["heading"]]: Value<Lowercase<One["expression"]>, NumberOf<Exact>, Json, Json> };
 
 /** `*` and a bare position take their names from the input. */
 type HidesNames<One extends Item> = One extends unknown

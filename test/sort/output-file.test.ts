@@ -63,7 +63,7 @@ describe.skipIf(process.platform !== "linux")("a descriptor as output", () => {
 
   test("rejects are appended, beside the messages", () => {
     const { log } = shell("millrace sort a.csv --by k --rejects /dev/stderr 2>>log", WITH_BAD_RECORD);
-    expect(log).toBe("before\nmillrace: skipped 1 bad record, kept in /dev/stderr\nk,v\nc,3,3\n");
+    expect(log).toBe("before\nk,v\nc,3,3\nmillrace: skipped 1 bad record, kept in /dev/stderr\n");
   });
 
   test("one that is open for reading is an error, and its file is kept", () => {

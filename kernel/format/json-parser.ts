@@ -1,9 +1,10 @@
-// JSON is read in two passes. The first lists the bytes at which a string may stop. The second is one loop over a record's
-// members, which takes each string's end from that list, and so never waits for a search.
+// JSON is read in two passes. The first sets a bit for each byte at which a string may stop. The second is one loop over a
+// record's members, which finds most strings' ends in one word of those bits.
 import { ABSENT, MAX_JSON_DEPTH } from "../abi";
 import { COLON, COMMA, CR, isBlank, lowerCase, OPEN_BRACE, QUOTE, SPACE } from "../memory/ascii";
-import { bitWeights, gatherBits, hasFastBitmask, writePlaces } from "../memory/bit-masks";
+import { bitWeights, gatherBits, hasFastBitmask } from "../memory/bit-masks";
 import { ByteList } from "../memory/byte-list";
+import { trailingZeros } from "../memory/bytes";
 import { spanOf } from "../vector/span";
 import { Column } from "../vector/vector";
 import { JsonPath, keyBit } from "./json-path";
@@ -52,38 +53,19 @@ export class JsonParser {
   /** Where the last record stopped being JSON. */
   failedAt: usize = 0;
   private recordNumber: u64 = 0;
-  /** The u32 addresses of the quotes, backslashes and control characters, and the first that may not have been passed. */
+  /** A bit for each byte of the indexed range, set for quotes, backslashes and control characters. */
   private readonly stops: ByteList = new ByteList();
-  private nextStop: usize = 0;
-  /** How many stops the last range had in 64 bytes. */
-  private usualCount: u32 = 0;
+  /** Where the bits of address 0 would be. */
+  private stopsOrigin: usize = 0;
   private readonly key: ByteList = new ByteList();
 
   /** Prepares for the records that lie in this range with their line ends. */
   index(start: usize, end: usize): void {
-    this.stops.clear();
-    for (let at = start; at < end; at += 1 << 16) {
-      const to = min(at + (1 << 16), end);
-      this.stops.reserve((to - at + 64) << 2);
-      if (hasFastBitmask) inline.always(this.listStops(at, to, true));
-      else inline.always(this.listStops(at, to, false));
-    }
-    this.nextStop = this.stops.start;
-    this.usualCount = 1 + <u32>((<u64>this.stops.length * 19) / (end - start + 64));
-  }
-
-  private listStops(at: usize, end: usize, useBitmask: bool): void {
-    const weights = bitWeights();
-    const usualCount = this.usualCount;
-    let out = this.stops.end;
-    for (; at < end; at += 64) {
-      const a = inline.always(findStringStops(at));
-      const b = inline.always(findStringStops(at + 16));
-      const c = inline.always(findStringStops(at + 32));
-      const d = inline.always(findStringStops(at + 48));
-      out = inline.always(writePlaces(out, gatherBits(a, b, c, d, weights, useBitmask), at, usualCount));
-    }
-    this.stops.end = out;
+    start &= ~7;
+    const out = this.stops.reserve(((end - start) >> 3) + 8);
+    this.stopsOrigin = out - (start >> 3);
+    if (hasFastBitmask) inline.always(markStops(start, end, out, true));
+    else inline.always(markStops(start, end, out, false));
   }
 
   /** False does not mean that the record is wrong. */
@@ -98,12 +80,11 @@ export class JsonParser {
     return inline.always(this.parse(start, end, row, true));
   }
 
-  /** Unless `careful`, it gives up on a wanted key that is repeated, and on an escaped key that may be wanted. */
+  /** Unless `careful`, it gives up on a wanted key that is repeated, and on an escaped or long key that may be wanted. */
   private parse(start: usize, end: usize, row: u32, careful: bool): bool {
     const recordNumber = ++this.recordNumber;
     let at = inline.always(skipSpace(start, end));
-    let stop = this.nextStop;
-    stop = inline.always(firstStopFrom(stop, at));
+    const stops = this.stopsOrigin;
     let byte = <u32>load<u8>(at);
     if (byte !== OPEN_BRACE) return this.fail(at);
     let top = changetype<Container>(containers - CONTAINER_BYTES);
@@ -129,13 +110,11 @@ export class JsonParser {
         top.open(at++, path, closing);
       } else {
         if (byte === QUOTE) {
-          at = load<u32>(stop, 4) + 1;
-          stop += 8;
+          at = inline.always(nextStop(stops, at + 1)) + 1;
           following = load<u32>(at - 1);
           if (<u8>following !== QUOTE) {
             at = inline.always(skipString(valueStart));
             if (at === 0) return this.fail(valueStart);
-            stop = inline.always(firstStopFrom(stop, at));
             following = load<u32>(at - 1);
           }
           following >>= 8;
@@ -160,7 +139,6 @@ export class JsonParser {
             if (changetype<usize>(top) === containers) {
               at = inline.always(skipSpace(at + 1, end));
               if (at !== end) return this.fail(at);
-              this.nextStop = stop;
               return true;
             }
             top = changetype<Container>(changetype<usize>(top) - CONTAINER_BYTES);
@@ -170,7 +148,6 @@ export class JsonParser {
             needsComma = true;
           } else if (byte === COMMA && needsComma) needsComma = isClosable = false;
           else if (byte > SPACE || at >= end || !isSpace(byte)) break;
-          else stop += usize(byte !== SPACE) << 2;
         }
         if (needsComma) return this.fail(at);
         if (closing !== CLOSE_BRACE) {
@@ -182,8 +159,7 @@ export class JsonParser {
 
       // A key starts here. One load gives its last byte, its quote, the colon and the value's first byte.
       const key = at + 1;
-      at = load<u32>(stop, 4);
-      stop += 8;
+      at = inline.always(nextStop(stops, key));
       let around = load<u32>(at - 1);
       path = null;
       if (<u8>(around >> 8) === QUOTE) {
@@ -193,7 +169,6 @@ export class JsonParser {
         if (at + 1 === 0) return this.fail(key - 1);
         if (keyFilter && !careful) return false;
         if (keyFilter && careful) path = this.findEscapedKey(changetype<JsonPath>(top.path), key, at);
-        stop = inline.always(firstStopFrom(stop, at + 1));
         around = load<u32>(at - 1);
       }
       byte = around >> 24;
@@ -202,7 +177,6 @@ export class JsonParser {
         at = inline.always(skipSpace(at + 1, end));
         if (load<u8>(at) !== COLON) return this.fail(at);
         at = inline.always(skipSpace(at + 1, end));
-        stop = inline.always(firstStopFrom(stop, at));
         byte = load<u8>(at);
       }
     }
@@ -239,7 +213,19 @@ function skipSpace(at: usize, end: usize): usize {
   return at;
 }
 
-function firstStopFrom(stop: usize, at: usize): usize {
-  while (load<u32>(stop) < at) stop += 4;
-  return stop;
+function markStops(at: usize, end: usize, out: usize, useBitmask: bool): void {
+  const weights = bitWeights();
+  for (; at < end; at += 64, out += 8) {
+    const a = inline.always(findStringStops(at));
+    const b = inline.always(findStringStops(at + 16));
+    const c = inline.always(findStringStops(at + 32));
+    const d = inline.always(findStringStops(at + 48));
+    store<u64>(out, inline.always(gatherBits(a, b, c, d, weights, useBitmask)));
+  }
+}
+
+/** The first stop from `at` on, or the byte 56 further, which is as far as one word is sure to show. */
+function nextStop(stops: usize, at: usize): usize {
+  const bits = load<u64>(stops + (at >> 3)) >> (at & 7);
+  return at + <usize>inline.always(trailingZeros(bits | 0x0100_0000_0000_0000));
 }

@@ -4,9 +4,20 @@ import { expect, test } from "vitest";
 import { scratchFile } from "../support/scratch.js";
 import { randomOf, seeds } from "./random.js";
 
-const KEYS = ["a", "b", "c", "", "é", "a_rather_long_key_1", "a_rather_long_key_2", 'q"'];
+const KEYS = [
+  "a",
+  "b",
+  "c",
+  "",
+  "é",
+  "a_rather_long_key_1",
+  "a_rather_long_key_2",
+  'q"',
+  "k".repeat(56),
+  "k".repeat(70),
+];
 const SCALARS = ["0", "-12", "1.5e3", "0.25", "true", "false", "null", '""', '"x"', '"a\\"b\\\\"', '"\\u00e9,\\n"'];
-const PATHS = ["a", "b.a", "b.c.0", "c.1.a", "é", "a_rather_long_key_2"];
+const PATHS = ["a", "b.a", "b.c.0", "c.1.a", "é", "a_rather_long_key_2", "k".repeat(70)];
 const DAMAGE = [...'{}[]",:\\ \t0-.eu', "\x01"];
 
 function lineMaker({ below, pick }) {
@@ -16,7 +27,7 @@ function lineMaker({ below, pick }) {
   const object = (depth) => `{${list(() => `${key()}${space()}:${space()}${value(depth)}`)}}`;
   const value = (depth) =>
     depth > 3 || below(2) ? "@" : below(2) ? object(depth + 1) : `[${list(() => value(depth + 1))}]`;
-  const scalar = () => (below(10) === 0 ? `"${"long ".repeat(below(40))}"` : pick(SCALARS));
+  const scalar = () => (below(10) === 0 ? `"${"x".repeat(below(130))}"` : pick(SCALARS));
   return { shape: () => space() + object(0) + space(), fill: (shape) => shape.replaceAll("@", scalar) };
 }
 
@@ -42,7 +53,7 @@ test.each(seeds(6).flatMap((seed) => [3, 3000].map((shapeCount) => [seed, shapeC
       const at = random.below(line.length);
       return line.slice(0, at) + random.pick(["", random.pick(DAMAGE)]) + line.slice(at + random.below(2));
     };
-    const first = '{"a":1,"b":{"a":1,"c":[1]},"c":[1,{"a":1}],"é":1,"a_rather_long_key_2":1}';
+    const first = `{"a":1,"b":{"a":1,"c":[1]},"c":[1,{"a":1}],"é":1,"a_rather_long_key_2":1,"${PATHS.at(-1)}":1}`;
     const lines = Array.from({ length: 5000 }, (_, index) => {
       const line = index === 0 ? first : fill(random.pick(shapes));
       return index > 0 && random.below(shapeCount > 3 ? 4 : 30) === 0 ? damaged(line) : line;

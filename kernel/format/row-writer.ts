@@ -2,7 +2,6 @@ import { CellKind, JsonValues, Parsed, RowSyntax, Storage, Syntax } from "../abi
 import {
   APOSTROPHE,
   AT_SIGN,
-  BACKSLASH,
   CR,
   EQUALS,
   isBlank,
@@ -21,12 +20,10 @@ import { findByte, firstSetLane, headMask } from "../memory/bytes";
 import { parseNumber } from "../number/parse";
 import { NULL_SPAN, spanLength, spanStart } from "../vector/span";
 import { Vector } from "../vector/vector";
-import { cell } from "./cell";
-import { pushJsonString } from "./json-text";
+import { Cell, cell } from "./cell";
+import { findStringStops, pushJsonString } from "./json-text";
 
 const NULL_BYTES: u32 = 0x6c6c756e;
-/** Without quotes, `\N` is missing. */
-const BACKSLASH_N: u16 = 0x4e5c;
 const SHORT_BYTES: usize = 32;
 
 /** One column of the output, with all that the loop over cells needs side by side. */
@@ -185,7 +182,8 @@ export class RowWriter {
     const isGuarded = this.syntax === RowSyntax.Excel && looksLikeFormula(start, end);
     // An empty cell alone on its line would read back as a blank line.
     let isQuoted = length === 0 ? this.vectors.length === 1 : this.needsQuotes(start, length);
-    if (wasQuoted && length === 2 && load<u16>(start) === BACKSLASH_N) isQuoted = true;
+    // Without quotes, `\N` is missing.
+    if (wasQuoted && Cell.isNullMark(start, end)) isQuoted = true;
     if (isQuoted) out.push<u8>(QUOTE);
     if (isGuarded) out.push<u8>(APOSTROPHE);
     if (!isQuoted) {
@@ -226,11 +224,7 @@ function isPlain(start: usize, length: usize, delimiter: v128): bool {
 }
 
 function plainLengthAt(at: usize, delimiter: v128): usize {
-  const bytes = v128.load(at);
-  // Flipping one bit brings the quote down among the control characters, and lifts the space out.
-  const isQuoteOrControl = i8x16.le_u(v128.xor(bytes, i8x16.splat(QUOTE ^ SPACE)), i8x16.splat(SPACE));
-  const isMark = v128.or(i8x16.eq(bytes, delimiter), i8x16.eq(bytes, i8x16.splat(BACKSLASH)));
-  return inline.always(firstSetLane(v128.or(isQuoteOrControl, isMark)));
+  return inline.always(firstSetLane(v128.or(findStringStops(at), i8x16.eq(v128.load(at), delimiter))));
 }
 
 function looksLikeFormula(start: usize, end: usize): bool {
